@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.verbatim</groupId>
+    <artifactId>verbatim-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+  <artifactId>rdma-softnic</artifactId>
+  <description>A software adapter, and an emulated kernel for device models</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-spi</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-uverbs</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

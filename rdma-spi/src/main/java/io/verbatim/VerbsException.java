@@ -1,0 +1,61 @@
+package io.verbatim;
+
+import org.jspecify.annotations.Nullable;
+
+/** The one exception of the API. Its message names the cause and the remedy; {@link #reason()} is for programs. */
+public final class VerbsException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** What kind of failure it was. Later releases may add constants. */
+    public enum Reason {
+        /** An argument is out of range, or does not suit the object. */
+        INVALID_ARGUMENT,
+        /** The call is not allowed in the object's current state. */
+        INVALID_STATE,
+        /** The object has been closed. */
+        CLOSED,
+        /** The device or provider lacks the feature. */
+        UNSUPPORTED,
+        /** A work queue has no room. */
+        QUEUE_FULL,
+        /** A pool of the device, or a limit of the process, is used up. */
+        EXHAUSTED,
+        /** The object is still in use by another. */
+        BUSY,
+        /** The operating system refused access. */
+        PERMISSION_DENIED,
+        /** The provider, device or port cannot be used here. */
+        UNAVAILABLE,
+        /** A configuration key, value or file is wrong. */
+        CONFIGURATION,
+        /** A deadline passed. */
+        TIMED_OUT,
+        /** The peer refused the connection, or nothing listens at its address. */
+        REJECTED,
+        /** No route leads from the device to the peer. */
+        UNREACHABLE,
+        /** Another listener has the address. */
+        ADDRESS_IN_USE,
+        /** Either side ended the connection in an orderly way. */
+        DISCONNECTED,
+        /** A request completed with an error, or its queue pair failed. */
+        REQUEST_FAILED,
+        /** The device failed, broke its contract or was removed. */
+        DEVICE_FAILURE
+    }
+
+    private final Reason reason;
+
+    public VerbsException(Reason reason, String message) {
+        this(reason, message, null);
+    }
+
+    public VerbsException(Reason reason, String message, @Nullable Throwable cause) {
+        super(message, cause);
+        this.reason = reason;
+    }
+
+    public Reason reason() {
+        return reason;
+    }
+}

@@ -1,0 +1,9 @@
+import org.jspecify.annotations.NullMarked;
+
+/** RDMA verbs for the JVM: the API for applications and the SPI for providers. */
+@NullMarked module io.verbatim {
+    requires static org.jspecify;
+    requires org.slf4j;
+
+    exports io.verbatim;
+}

@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.verbatim</groupId>
+    <artifactId>verbatim-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+  <artifactId>rdma-uverbs</artifactId>
+  <description>The kernel boundary and what all user-space drivers share</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-spi</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>
