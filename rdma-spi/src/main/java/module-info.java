@@ -6,4 +6,5 @@ import org.jspecify.annotations.NullMarked;
     requires org.slf4j;
 
     exports io.verbatim;
+    exports io.verbatim.spi;
 }
