@@ -1,0 +1,191 @@
+/* The scenario commands that create, change and destroy verbs objects. */
+#include "oracle.h"
+#include <arpa/inet.h>
+#include <errno.h>
+#include <string.h>
+
+/* The kernel's view of an object is found by its handle, which equals its number here. */
+struct table cq_table = { .kind = "cq" }, qp_table = { .kind = "qp" }, srq_table = { .kind = "srq" },
+	     ah_table = { .kind = "ah" }, mr_table = { .kind = "mr" }, mw_table = { .kind = "mw" };
+bool uses_wr_api[MAX_QUEUES];
+static struct ibv_pd *pd;
+
+void open_domain(void)
+{
+	pd = ibv_alloc_pd(open_device());
+	if (!pd)
+		fail("ibv_alloc_pd: %m");
+}
+
+static bool add(struct table *table, void *item)
+{
+	if (table->count == MAX_QUEUES)
+		fail("more than %d of %s", MAX_QUEUES, table->kind);
+	if (item)
+		table->item[table->count++] = item;
+	else
+		trace("failed errno=%d\n", errno);
+	return item;
+}
+
+static void *pick_by(struct table *table, struct words *words, const char *key, uint64_t fallback)
+{
+	uint64_t number = take_number(words, key, fallback);
+
+	if (number >= table->count || !table->item[number])
+		fail("no such %s", table->kind);
+	return table->item[number];
+}
+
+void *pick(struct table *table, struct words *words)
+{
+	unsigned newest = table->count;
+
+	while (newest && !table->item[newest - 1])
+		newest--;
+	return pick_by(table, words, table->kind, newest - 1);
+}
+
+void report_rc(int rc)
+{
+	report_changes();
+	trace("rc %d\n", rc);
+}
+
+static struct ibv_ah_attr take_path(struct words *words)
+{
+	struct ibv_ah_attr path = default_path();
+	const char *dgid = take_value(words, "dgid");
+
+	if (dgid && inet_pton(AF_INET6, dgid, path.grh.dgid.raw) != 1)
+		fail("'%s' is not a GID in IPv6 notation", dgid);
+	path.is_global = path.is_global || dgid;
+	path.dlid = take_number(words, "dlid", path.dlid);
+	path.sl = take_number(words, "sl", 0);
+	path.src_path_bits = take_number(words, "path_bits", 0);
+	path.static_rate = take_number(words, "rate", 0);
+	path.grh.traffic_class = take_number(words, "tclass", 0);
+	path.grh.flow_label = take_number(words, "flow", path.grh.flow_label);
+	path.grh.hop_limit = take_number(words, "hops", path.grh.hop_limit);
+	return path;
+}
+
+void do_cq(struct words *words)
+{
+	int depth = take_number(words, "depth", 63);
+	struct ibv_comp_channel *channel = ibv_create_comp_channel(pd->context);
+
+	errno = 0;
+	struct ibv_cq *cq = ibv_create_cq(pd->context, depth, NULL, channel, 0);
+	if (add(&cq_table, cq))
+		trace("granted cq%u depth=%d\n", cq->handle, cq->cqe);
+}
+
+void do_qp(struct words *words)
+{
+	enum {
+		SENDS = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM,
+		WRITES = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM,
+		RC_ONLY = IBV_QP_EX_WITH_SEND_WITH_INV | IBV_QP_EX_WITH_RDMA_READ |
+			  IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD,
+	};
+	bool ud = take_flag(words, "ud"), uc = take_flag(words, "uc"), wr_api = take_flag(words, "wr_api");
+	struct ibv_qp_init_attr_ex attr = { .pd = pd, .comp_mask = IBV_QP_INIT_ATTR_PD };
+
+	if (ud + uc + take_flag(words, "rc") != 1)
+		fail("qp needs one of rc, uc and ud");
+	attr.qp_type = ud ? IBV_QPT_UD : uc ? IBV_QPT_UC : IBV_QPT_RC;
+	attr.srq = has_value(words, "srq") ? pick(&srq_table, words) : NULL;
+	attr.send_cq = pick(&cq_table, words);
+	attr.recv_cq = pick_by(&cq_table, words, "recv_cq", attr.send_cq->handle);
+	attr.cap.max_send_wr = take_number(words, "sq", 16);
+	attr.cap.max_recv_wr = take_number(words, "rq", attr.srq ? 0 : 16);
+	attr.cap.max_send_sge = take_number(words, "send_sge", 1);
+	attr.cap.max_recv_sge = take_number(words, "recv_sge", attr.srq ? 0 : 1);
+	attr.cap.max_inline_data = take_number(words, "inline", 0);
+	attr.sq_sig_all = take_flag(words, "sig_all");
+	if (wr_api) {
+		attr.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+		attr.send_ops_flags = take_number(words, "ops", SENDS | (ud ? 0 : uc ? WRITES : WRITES | RC_ONLY));
+	}
+	errno = 0;
+	struct ibv_qp *qp = ibv_create_qp_ex(pd->context, &attr);
+	if (!add(&qp_table, qp))
+		return;
+	uses_wr_api[qp->handle] = wr_api;
+	trace("granted qp%u sq=%u rq=%u send_sge=%u recv_sge=%u inline=%u\n", qp->handle,
+	      attr.cap.max_send_wr, attr.cap.max_recv_wr, attr.cap.max_send_sge,
+	      attr.cap.max_recv_sge, attr.cap.max_inline_data);
+}
+
+void do_srq(struct words *words)
+{
+	struct ibv_srq_init_attr init = { 0 };
+
+	init.attr.max_wr = take_number(words, "depth", 16);
+	init.attr.max_sge = take_number(words, "sge", 1);
+	errno = 0;
+	if (add(&srq_table, ibv_create_srq(pd, &init)))
+		trace("granted srq%u depth=%u sge=%u\n", srq_table.count - 1, init.attr.max_wr, init.attr.max_sge);
+}
+
+void do_mr(struct words *words)
+{
+	unsigned access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+			  IBV_ACCESS_REMOTE_ATOMIC | (device->vendor->has_windows ? IBV_ACCESS_MW_BIND : 0);
+	struct ibv_mr *mr = ibv_reg_mr(pd, (void *)DATA_ADDRESS, DATA_SIZE, access);
+
+	if (add(&mr_table, mr))
+		trace("granted mr%u lkey=%#x rkey=%#x\n", mr_table.count - 1, mr->lkey, mr->rkey);
+}
+
+void do_mw(struct words *words)
+{
+	errno = 0;
+	struct ibv_mw *mw = ibv_alloc_mw(pd, IBV_MW_TYPE_2);
+	if (add(&mw_table, mw))
+		trace("granted mw%u rkey=%#x\n", mw_table.count - 1, mw->rkey);
+}
+
+void do_ah(struct words *words)
+{
+	struct ibv_ah_attr path = take_path(words);
+
+	errno = 0;
+	if (add(&ah_table, ibv_create_ah(pd, &path)))
+		trace("granted ah%u\n", ah_table.count - 1);
+}
+
+void do_state(struct words *words)
+{
+	static const char *const names[] = { "reset", "init", "rtr", "rts", "sqd", "sqe", "err" };
+	struct ibv_qp *qp = pick(&qp_table, words);
+	struct ibv_ah_attr path = take_path(words);
+	int rc = 0;
+
+	do {
+		size_t state = parse_name(take_first(words), names, COUNT_OF(names), "state");
+
+		rc = rc ? rc : move_qp(qp, state, &path);
+		report_changes();
+	} while (words->count);
+	report_rc(rc);
+}
+
+void do_destroy(struct words *words)
+{
+	static struct table *const tables[] = { &cq_table, &qp_table, &srq_table, &ah_table, &mr_table, &mw_table };
+	static const char *const kinds[] = { "cq", "qp", "srq", "ah", "mr", "mw" };
+	struct table *table = tables[parse_name(take_first(words), kinds, COUNT_OF(kinds), "kind of object")];
+	void *item = pick(table, words);
+	int rc = table == &cq_table ? ibv_destroy_cq(item) :
+		 table == &qp_table ? ibv_destroy_qp(item) :
+		 table == &srq_table ? ibv_destroy_srq(item) :
+		 table == &ah_table ? ibv_destroy_ah(item) :
+		 table == &mr_table ? ibv_dereg_mr(item) : ibv_dealloc_mw(item);
+
+	for (unsigned i = 0; !rc && i < table->count; i++)
+		if (table->item[i] == item)
+			table->item[i] = NULL;
+	report_rc(rc);
+}
