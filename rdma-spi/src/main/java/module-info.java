@@ -7,4 +7,5 @@ import org.jspecify.annotations.NullMarked;
 
     exports io.verbatim;
     exports io.verbatim.spi;
+    exports io.verbatim.spi.linux;
 }

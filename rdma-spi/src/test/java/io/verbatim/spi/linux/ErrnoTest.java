@@ -1,0 +1,52 @@
+package io.verbatim.spi.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbatim.VerbsException;
+import io.verbatim.VerbsException.Reason;
+import java.lang.reflect.Field;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.OptionalLong;
+import org.junit.jupiter.api.Test;
+
+class ErrnoTest {
+    @Test
+    void everyErrnoHasItsNameACauseAndARemedy() throws IllegalAccessException {
+        assertThat(Errno.class.getFields()).isNotEmpty();
+        for (Field errno : Errno.class.getFields()) {
+            assertThat(Errno.failure(errno.getInt(null), "open x").getMessage())
+                    .matches("Cannot open x \\(" + errno.getName() + "\\): .+\\. [A-Z].+\\.");
+        }
+    }
+
+    @Test
+    void anUnknownErrnoKeepsItsNumber() {
+        assertThat(Errno.failure(524, "open x")).hasMessageContaining("errno 524");
+    }
+
+    @Test
+    void aRefusedRegistrationGivesTheLimitAndHowToRaiseIt() {
+        VerbsException failure = Errno.registrationFailure(Errno.ENOMEM, "x", 1 << 20, OptionalLong.of(65536));
+
+        assertThat(failure).hasMessageContainingAll("1048576 bytes", "limit of 65536 bytes", "ulimit -l");
+        assertThat(failure.reason()).isEqualTo(Reason.EXHAUSTED);
+    }
+
+    @Test
+    void readsTheSoftLockedMemoryLimit() {
+        assertThat(Errno.lockedMemoryLimit(List.of("Max open files  1  2  files", "Max locked memory  8192  9  bytes")))
+                .hasValue(8192);
+        assertThat(Errno.lockedMemoryLimit(List.of("Max locked memory  unlimited  unlimited  bytes"))).isEmpty();
+    }
+
+    @Test
+    void aRejectionSaysWhetherAnythingListens() {
+        InetSocketAddress peer = InetSocketAddress.createUnresolved("fd00::1", 7);
+
+        assertThat(CmEvents.cause(CmEvents.REJECTED, 8, peer)).hasMessageContainingAll("[fd00::1]:7",
+                "nothing listens");
+        assertThat(CmEvents.cause(CmEvents.REJECTED, 28, peer)).hasMessageContaining("the peer rejected");
+        assertThat(CmEvents.cause(CmEvents.ADDR_ERROR, -Errno.ENODEV, peer).reason()).isEqualTo(Reason.UNREACHABLE);
+    }
+}
