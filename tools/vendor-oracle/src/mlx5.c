@@ -131,7 +131,7 @@ static void encode_cqe(uint8_t *entry, size_t size, bool odd_lap, const struct q
 	cqe->imm_inval_pkey = htobe32(report->value);
 	cqe->byte_cnt = htobe32(report->bytes);
 	cqe->op_own = kind << 4 | odd_lap;
-	if (report->scatter)
+	if (report->scatter && knob("scatter_to_cqe"))
 		cqe->op_own |= scatter(entry, size, report->bytes);
 }
 
