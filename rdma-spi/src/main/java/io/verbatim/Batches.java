@@ -1,0 +1,33 @@
+package io.verbatim;
+
+import io.verbatim.VerbsException.Reason;
+
+/** The checks and messages that send and receive queues share. */
+final class Batches {
+    private Batches() {
+    }
+
+    static void checkCount(int count, int arrayLength, int depth) {
+        if (count < 0 || count > arrayLength || count > depth) {
+            throw badCount(count, arrayLength, depth);
+        }
+    }
+
+    static VerbsException refused(String request, int index, int count, Object queue, VerbsException why) {
+        String which = count == 1 ? request : "request " + index + " of a batch of " + count + " (" + request + ")";
+        return new VerbsException(why.reason(), "Cannot post " + which + " to " + queue + ". " + why.getMessage()
+                + (count == 1 ? "" : " No part of the batch was posted."));
+    }
+
+    static VerbsException full(String kind, Object queue, int count, int free) {
+        return new VerbsException(Reason.QUEUE_FULL, "The " + kind + " queue of " + queue + " is full: " + count
+                + " requests do not fit its " + free + " free slots, and none was posted. Poll completions first, or"
+                + " use the tryPost methods to get this as an answer.");
+    }
+
+    private static VerbsException badCount(int count, int arrayLength, int depth) {
+        return Require.invalid("A batch of " + count + " requests " + (count < 0 || count > arrayLength
+                ? "cannot be taken from an array of " + arrayLength + "."
+                : "can never fit a queue of depth " + depth + ", which would be full. Split it, or deepen the queue."));
+    }
+}

@@ -1,0 +1,17 @@
+package io.verbatim;
+
+/** Takes a connection's events from a {@link Poller}. It may post, close and throw. */
+@FunctionalInterface
+public interface ConnectionHandler {
+    /** Called at most once, and before {@link #ended}. A receive may complete just before it. */
+    default void established(Connection connection) {
+    }
+
+    /**
+     * Called exactly once, also for a connection that was never established or was closed here. The connection still
+     * has to be closed.
+     *
+     * @param cause the first cause; its reason is {@code DISCONNECTED} for an orderly end
+     */
+    void ended(Connection connection, VerbsException cause);
+}

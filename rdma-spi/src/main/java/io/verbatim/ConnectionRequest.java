@@ -1,0 +1,119 @@
+package io.verbatim;
+
+import io.verbatim.VerbsException.Reason;
+import io.verbatim.spi.ConnectionDriver;
+import io.verbatim.spi.ConnectionEvents;
+import io.verbatim.spi.QueuePairDriver;
+import io.verbatim.spi.RequestDriver;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** A peer's wish to connect. Answer it once: prepare, accept or reject. Closing it unanswered rejects it. */
+public final class ConnectionRequest implements AutoCloseable {
+    private static final String NO_ANSWER = "The listening side closed the request.";
+
+    private final Device device;
+    private final RequestDriver driver;
+    private final InetSocketAddress peer;
+    private final byte[] privateData;
+    /** Ties a request that the application holds to the device. Guarded by the control lock, like what follows. */
+    private @Nullable Lifetime lifetime;
+    /** A prepared connection will give the answer. */
+    private boolean claimed;
+    private boolean answered;
+
+    ConnectionRequest(Device device, RequestDriver driver) {
+        this.device = device;
+        this.driver = driver;
+        peer = driver.peer();
+        privateData = driver.privateData();
+    }
+
+    /** The device that it arrived on. */
+    public Device device() {
+        return device;
+    }
+
+    public InetSocketAddress peer() {
+        return peer;
+    }
+
+    /** What the peer sent. InfiniBand and RoCE pad it with zeros, so a message must carry its own length. */
+    public byte[] privateData() {
+        return privateData.clone();
+    }
+
+    /**
+     * Makes the connection and its queue pair without answering yet, so that receives can be posted first. Go on with
+     * {@link Connection#start()} or {@link Connection#establish()}. If this throws, the request is still unanswered.
+     */
+    public Connection prepare(ProtectionDomain domain, QueuePairSpec spec, ConnectionOptions options) {
+        device.requireOwn(domain, domain.device());
+        device.requireWithin(Limit.ACCEPT_DATA_BYTES, "The private data's length", options.privateData().length);
+        return domain.lifetime.call(() -> {
+            requireUnanswered();
+            Connection connection = new Connection(domain, spec, options, peer, this);
+            claimed = true;
+            return connection;
+        });
+    }
+
+    /** Accepts and waits ({@code rdma_accept}). A failure leaves no connection or queue pair open. */
+    public Connection accept(ProtectionDomain domain, QueuePairSpec spec, ConnectionOptions options)
+            throws InterruptedException {
+        return prepare(domain, spec, options).establishOrClose();
+    }
+
+    /** Refuses ({@code rdma_reject}). The peer gets the reason as UTF-8, cut to {@link Limit#REJECT_DATA_BYTES}. */
+    public void reject(String reason) {
+        device.lifetime.run(() -> {
+            requireUnanswered();
+            rejectUnlessAnswered(reason);
+        });
+    }
+
+    @Override
+    public void close() {
+        device.control.run(() -> {
+            if (!claimed) {
+                rejectUnlessAnswered(NO_ANSWER);
+            }
+        });
+    }
+
+    @Override
+    public String toString() {
+        return "the connection request from " + peer;
+    }
+
+    /** Called as the application takes it from the listener. */
+    ConnectionRequest handedOut() {
+        device.lifetime.run(() -> lifetime = device.lifetime.dependent(this, Lifetime.Stage.LISTENER, this::close));
+        return this;
+    }
+
+    ConnectionDriver acceptWith(QueuePairDriver queuePair, ConnectionOptions options, ConnectionEvents events) {
+        markAnswered();
+        return driver.accept(queuePair, options, events);
+    }
+
+    void rejectUnlessAnswered(String reason) {
+        if (!answered) {
+            markAnswered();
+            driver.reject(RejectReason.encode(reason, (int) device.capabilities().limit(Limit.REJECT_DATA_BYTES)));
+        }
+    }
+
+    private void markAnswered() {
+        answered = true;
+        if (lifetime != null) {
+            lifetime.close();
+        }
+    }
+
+    private void requireUnanswered() {
+        if (claimed || answered) {
+            throw new VerbsException(Reason.INVALID_STATE, "Cannot answer " + this + " twice.");
+        }
+    }
+}

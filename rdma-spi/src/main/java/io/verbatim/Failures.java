@@ -1,0 +1,23 @@
+package io.verbatim;
+
+import io.verbatim.VerbsException.Reason;
+
+/** Errors that several classes report. */
+final class Failures {
+    private Failures() {
+    }
+
+    static VerbsException closed(Object what) {
+        return new VerbsException(Reason.CLOSED, "Cannot use " + what + ": it is closed.");
+    }
+
+    static VerbsException unsupported(Device device, String what) {
+        return new VerbsException(Reason.UNSUPPORTED, "Device " + device + " does not support " + what
+                + ". Its capabilities() say what it has.");
+    }
+
+    /** A stored failure, with the stack of the thread that now learns of it. */
+    static VerbsException again(VerbsException stored) {
+        return new VerbsException(stored.reason(), String.valueOf(stored.getMessage()), stored);
+    }
+}

@@ -1,0 +1,63 @@
+package io.verbatim;
+
+import io.verbatim.spi.QueuePairDriver;
+
+/** The core's side of a queue pair's own receive queue. Its depth is 0 if the pair uses a shared one. */
+final class ReceiveQueue extends TicketRing {
+    final QueueLock lock;
+    private final QueuePair queuePair;
+    private final QueuePairDriver driver;
+    private final ReceiveBatch batch;
+    private final int depth;
+
+    ReceiveQueue(QueuePair queuePair, QueuePairDriver driver, QueuePairLayout layout) {
+        super(layout.sizes().receiveDepth());
+        this.queuePair = queuePair;
+        this.driver = driver;
+        lock = new QueueLock(!layout.singleThreaded());
+        depth = layout.sizes().receiveDepth();
+        batch = new ReceiveBatch(queuePair, depth, layout.sizes().receiveBuffers());
+    }
+
+    boolean tryPost(ReceiveRequest request) {
+        lock.lock();
+        try {
+            queuePair.control.requireReceivable();
+            return post(batch.stage(request), 1);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    boolean tryPost(ReceiveRequest[] requests, int count) {
+        lock.lock();
+        try {
+            queuePair.control.requireReceivable();
+            return count == 0 || post(batch.stage(requests, count), count);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    int freeSlots() {
+        return Math.max(0, depth - outstanding());
+    }
+
+    private boolean post(Buffers[] requests, int count) {
+        if (count > freeSlots()) {
+            return false;
+        }
+        int first = head();
+        for (int i = 0; i < count; i++) {
+            id(first + i, requests[i].id);
+        }
+        head(first + count);
+        try {
+            driver.postReceive(requests, count, first);
+        } catch (RuntimeException failure) {
+            head(first);
+            throw failure;
+        }
+        return true;
+    }
+}

@@ -1,0 +1,78 @@
+package io.verbatim;
+
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A peer's memory: an address, a size and a remote key. Immutable. Its encoding is 24 bytes, big-endian:
+ * <pre>
+ * 0           1          4       8           16       24
+ * +-----------+----------+-------+-----------+--------+
+ * | version 1 | zeros    | key   | address   | size   |
+ * +-----------+----------+-------+-----------+--------+
+ * </pre>
+ */
+public final class RemoteMemory {
+    public static final int ENCODED_BYTES = 24;
+    private static final int HEADER = 1 << 24;
+
+    private final long address;
+    private final long size;
+    private final int key;
+
+    private RemoteMemory(long address, long size, int key) {
+        this.address = address;
+        this.size = size;
+        this.key = key;
+    }
+
+    public static RemoteMemory of(long address, long size, int key) {
+        return new RemoteMemory(address, Require.range("The size", size, 0, Long.MAX_VALUE), key);
+    }
+
+    /** Reads the first 24 bytes, so that padding does no harm. */
+    public static RemoteMemory decode(byte[] bytes) {
+        ByteBuffer buffer = Encodings.open("RemoteMemory", bytes, ENCODED_BYTES, HEADER);
+        int key = buffer.getInt();
+        return of(buffer.getLong(), buffer.getLong(), key);
+    }
+
+    public byte[] encode() {
+        return ByteBuffer.allocate(ENCODED_BYTES).putInt(HEADER).putInt(key).putLong(address).putLong(size).array();
+    }
+
+    public long address() {
+        return address;
+    }
+
+    public long size() {
+        return size;
+    }
+
+    public int key() {
+        return key;
+    }
+
+    /** A part of it. The peer's device still allows whatever the key allows. */
+    public RemoteMemory slice(long offset, long length) {
+        Require.within("the remote memory", offset, length, size);
+        return new RemoteMemory(address + offset, length, key);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RemoteMemory that && that.address == address && that.size == size && that.key == key;
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(address, size, key);
+    }
+
+    /** Leaves out the key, which grants access. */
+    @Override
+    public String toString() {
+        return "remote memory of " + size + " bytes at 0x" + Long.toHexString(address);
+    }
+}

@@ -1,0 +1,172 @@
+package io.verbatim;
+
+import io.verbatim.spi.AddressHandleDriver;
+import io.verbatim.spi.SendWork;
+import io.verbatim.spi.VendorVerb;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The contents of a {@link SendRequest}, which drivers read as {@link SendWork}. */
+final class SendFields extends Buffers implements SendWork {
+    static final int SIGNALED = 1;
+    static final int SOLICITED = 1 << 1;
+    static final int FENCED = 1 << 2;
+    static final int INLINE = 1 << 3;
+    static final int HAS_REMOTE = 1 << 4;
+    static final int HAS_DESTINATION = 1 << 5;
+
+    Operation operation = Operation.SEND;
+    /** One bit, chosen by the operation; 0 until one is chosen. */
+    int operationBit;
+    int flags;
+    long remoteAddress;
+    int remoteKey;
+    /** Bytes from the remote address to the end of the memory that was named. */
+    long remoteRoom;
+    int immediateOrKey;
+    long compare;
+    long compareMask;
+    long operand;
+    long operandMask;
+    @Nullable
+    AddressHandle destination;
+    int destinationQueuePair;
+    int destinationQueueKey;
+    @Nullable
+    Binding binding;
+    @Nullable
+    VendorVerb vendorVerb;
+
+    static int bit(Operation operation) {
+        return 1 << operation.ordinal();
+    }
+
+    void begin(Operation next) {
+        clear();
+        become(next);
+        flags = 0;
+        remoteAddress = 0;
+        remoteKey = 0;
+        remoteRoom = 0;
+    }
+
+    void become(Operation next) {
+        // Storing the same reference again would cost a GC barrier.
+        if (operation != next) {
+            operation = next;
+        }
+        operationBit = bit(next);
+    }
+
+    void remote(long address, int key, long room) {
+        flags |= HAS_REMOTE;
+        remoteAddress = address;
+        remoteKey = key;
+        remoteRoom = room;
+    }
+
+    String describe() {
+        return operationBit == 0 ? "an empty request" : operation + " of " + totalLength() + " bytes with id " + id;
+    }
+
+    boolean has(int flag) {
+        return (flags & flag) != 0;
+    }
+
+    @Override
+    public Operation operation() {
+        return operation;
+    }
+
+    @Override
+    public boolean signaled() {
+        return has(SIGNALED);
+    }
+
+    @Override
+    public boolean solicited() {
+        return has(SOLICITED);
+    }
+
+    @Override
+    public boolean fenced() {
+        return has(FENCED);
+    }
+
+    @Override
+    public boolean inline() {
+        return has(INLINE);
+    }
+
+    @Override
+    public void copyInline(int buffer, int from, MemorySegment target, long targetOffset, int length) {
+        MemorySegment source = Objects.requireNonNull(source(buffer));
+        MemorySegment.copy(source, address(buffer) - source.address() + from, target, targetOffset, length);
+    }
+
+    @Override
+    public long remoteAddress() {
+        return remoteAddress;
+    }
+
+    @Override
+    public int remoteKey() {
+        return remoteKey;
+    }
+
+    @Override
+    public int immediate() {
+        return immediateOrKey;
+    }
+
+    @Override
+    public int keyToInvalidate() {
+        return immediateOrKey;
+    }
+
+    @Override
+    public long compare() {
+        return compare;
+    }
+
+    @Override
+    public long compareMask() {
+        return compareMask;
+    }
+
+    @Override
+    public long operand() {
+        return operand;
+    }
+
+    @Override
+    public long operandMask() {
+        return operandMask;
+    }
+
+    @Override
+    public AddressHandleDriver destination() {
+        return Objects.requireNonNull(destination).driver;
+    }
+
+    @Override
+    public int destinationQueuePair() {
+        return destinationQueuePair;
+    }
+
+    @Override
+    public int destinationQueueKey() {
+        return destinationQueueKey;
+    }
+
+    @Override
+    public Binding binding() {
+        return Objects.requireNonNull(binding);
+    }
+
+    @Override
+    public VendorVerb vendorVerb() {
+        return Objects.requireNonNull(vendorVerb);
+    }
+}

@@ -1,0 +1,220 @@
+package io.verbatim;
+
+import io.verbatim.VerbsException.Reason;
+import io.verbatim.spi.QueuePairDriver;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The core's side of a send queue: checks requests, counts slots and hands batches to the driver.
+ *
+ * <p>The core itself may have one <em>probe</em> outstanding: an empty signalled request that no application sees. It
+ * tests an idle peer, or marks the end of a drain.
+ */
+final class SendQueue extends TicketRing {
+    final QueueLock lock;
+    private final QueuePair queuePair;
+    private final QueuePairDriver driver;
+    private final SendRules rules;
+    private final int depth;
+    private final boolean hasProbeSlot;
+    private final int forcedFlags;
+    private SendFields[] batch = new SendFields[1];
+    /** The ticket after the newest signalled request. */
+    private int signaledEnd;
+    private @Nullable AddressVector lastPath;
+    private int probeTicket;
+    private volatile boolean probing;
+
+    SendQueue(QueuePair queuePair, QueuePairDriver driver, QueuePairLayout layout, SendRules rules) {
+        super(layout.sizes().sendDepth());
+        this.queuePair = queuePair;
+        this.driver = driver;
+        this.rules = rules;
+        lock = new QueueLock(!layout.singleThreaded());
+        depth = layout.spec().sendDepth();
+        hasProbeSlot = layout.sizes().sendDepth() > depth;
+        forcedFlags = layout.signalAll() ? SendFields.SIGNALED : 0;
+    }
+
+    boolean tryPost(SendRequest request) {
+        lock.lock();
+        try {
+            stage(0, request.fields);
+            return postStaged(1);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    boolean tryPost(SendRequest[] requests, int count) {
+        Batches.checkCount(count, requests.length, depth);
+        lock.lock();
+        try {
+            if (count > batch.length) {
+                batch = Arrays.copyOf(batch, Math.min(depth, 2 * count));
+            }
+            for (int i = 0; i < count; i++) {
+                stage(i, requests[i].fields);
+            }
+            return postStaged(count);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    int freeSlots() {
+        // Read before the tail, which the poller moves first: the answer can then err only by using the probe's slot.
+        int spare = probing && hasProbeSlot ? 1 : 0;
+        return Math.clamp((long) depth + spare - outstanding(), 0, depth);
+    }
+
+    /** Outstanding requests of the application's. Exact under the completion queue's lock. */
+    int outstandingRequests() {
+        return outstanding() - (probing ? 1 : 0);
+    }
+
+    /** Whether the newest request might never get a completion of its own. */
+    boolean endsUnsignaled() {
+        return outstanding() > 0 && signaledEnd != head();
+    }
+
+    /** The path of the newest datagram. */
+    @Nullable
+    AddressVector lastPath() {
+        return lastPath;
+    }
+
+    boolean awaitsCompletion() {
+        return signaledEnd - tail() > 0;
+    }
+
+    /** @return false if there is a probe already, or no room */
+    boolean tryProbe(SendRequest probe) {
+        lock.lock();
+        try {
+            int ticket = head();
+            if (probing || outstanding() >= depth + (hasProbeSlot ? 1 : 0)) {
+                return false;
+            }
+            stage(0, probe.signaled().fields);
+            probeTicket = ticket;
+            probing = true;
+            boolean posted = false;
+            try {
+                posted = handToDriver(ticket, 1);
+            } finally {
+                if (posted) {
+                    signaledEnd = ticket + 1;
+                } else {
+                    probing = false;
+                }
+            }
+            return posted;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    boolean isProbe(int ticket) {
+        return probing && ticket == probeTicket;
+    }
+
+    void probeCompleted() {
+        probing = false;
+    }
+
+    @Override
+    void reset() {
+        super.reset();
+        signaledEnd = 0;
+        probing = false;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Storing the same reference again would cost a GC barrier.
+    private void stage(int index, SendFields request) {
+        if (batch[index] != request) {
+            batch[index] = request;
+        }
+    }
+
+    private boolean postStaged(int count) {
+        queuePair.control.requireSendable();
+        SendFields[] requests = batch;
+        int signaledCount = 0;
+        boolean plain = true;
+        for (int i = 0; i < count; i++) {
+            SendFields request = requests[i];
+            if (!rules.isPlainAndValid(request)) {
+                plain = false;
+                check(i, count);
+            }
+            if (((request.flags | forcedFlags) & SendFields.SIGNALED) != 0) {
+                signaledCount = i + 1;
+            }
+        }
+        int first = head();
+        if (count == 0 || (first - tail() + count >= depth && !fitsNearlyFullQueue(count, signaledCount > 0))) {
+            return count == 0;
+        }
+        for (int i = 0; i < count; i++) {
+            id(first + i, requests[i].id);
+        }
+        if (!handToDriver(first, count)) {
+            return false;
+        }
+        if (signaledCount > 0) {
+            signaledEnd = first + signaledCount;
+        }
+        if (!plain) {
+            notePosted(count);
+        }
+        return true;
+    }
+
+    private boolean handToDriver(int first, int count) {
+        boolean posted = false;
+        head(first + count);
+        try {
+            posted = driver.postSend(batch, count, first);
+        } finally {
+            if (!posted) {
+                head(first);
+            }
+        }
+        return posted;
+    }
+
+    private void check(int index, int count) {
+        SendFields request = batch[index];
+        try {
+            rules.check(request);
+        } catch (VerbsException refusal) {
+            throw Batches.refused(request.describe(), index, count, queuePair, refusal);
+        }
+    }
+
+    private boolean fitsNearlyFullQueue(int count, boolean signaled) {
+        // Read first: if a completion is polled in between, the slots that it frees are seen below.
+        boolean completionDue = awaitsCompletion() || queuePair.control.isFlushing();
+        int free = freeSlots();
+        if (!completionDue && (count > free || (count == free && !signaled))) {
+            throw new VerbsException(Reason.INVALID_STATE, "Cannot post to " + queuePair + ": its send queue would be"
+                    + " full of unsignalled requests, and could never drain, since only a completion frees slots."
+                    + " Make at least one request in " + depth + " signaled(); " + free + " slots are left.");
+        }
+        return count <= free;
+    }
+
+    private void notePosted(int count) {
+        for (int i = 0; i < count; i++) {
+            SendFields request = batch[i];
+            if (request.operation == Operation.BIND_WINDOW) {
+                request.binding().window.bindPosted(request.binding());
+            } else if (request.has(SendFields.HAS_DESTINATION)) {
+                lastPath = Objects.requireNonNull(request.destination).path();
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+package io.verbatim;
+
+import io.verbatim.spi.SharedReceiveQueueDriver;
+import java.util.Arrays;
+
+/**
+ * Receives that many queue pairs of one domain draw on ({@code ibv_srq}). Each completes on the receive completion
+ * queue of the pair that took it, even if that pair has been closed since. Closing this closes those queue pairs.
+ */
+public final class SharedReceiveQueue implements AutoCloseable {
+    final SharedReceiveQueueDriver driver;
+    final Lifetime lifetime;
+    final ProtectionDomain domain;
+    private final QueueLock lock = new QueueLock(true);
+    private final ReceiveBatch batch;
+    private final long[] ids;
+    private final boolean[] outstanding;
+    private final int[] freeTickets;
+    private final int[] batchTickets;
+    private int freeCount;
+    private boolean closed;
+
+    SharedReceiveQueue(ProtectionDomain domain, int depth, int buffers) {
+        this.domain = domain;
+        batch = new ReceiveBatch(this, depth, buffers);
+        ids = new long[depth];
+        outstanding = new boolean[depth];
+        freeTickets = new int[depth];
+        Arrays.setAll(freeTickets, ticket -> ticket);
+        batchTickets = new int[depth];
+        freeCount = depth;
+        driver = domain.driver.createSharedReceiveQueue(depth, buffers,
+                type -> domain.device().raise(new AsyncEvent(type, this, 0)));
+        lifetime = domain.lifetime.dependent(this, Lifetime.Stage.SHARED_QUEUE, this::release);
+    }
+
+    /** {@code ibv_post_srq_recv}. Throws with the reason {@code QUEUE_FULL} if there is no room. */
+    public void postReceive(ReceiveRequest request) {
+        if (!tryPostReceive(request)) {
+            throw Batches.full("receive", this, 1, 0);
+        }
+    }
+
+    /** Posts the first {@code count} requests, all or none. */
+    public void postReceive(ReceiveRequest[] requests, int count) {
+        if (!tryPostReceive(requests, count)) {
+            throw Batches.full("receive", this, count, freeSlots());
+        }
+    }
+
+    /** @return false, with nothing posted, if there is no room */
+    @CheckReturnValue
+    public boolean tryPostReceive(ReceiveRequest request) {
+        lock.lock();
+        try {
+            return post(batch.stage(request), 1);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** @return false, with nothing posted, if there is no room for all */
+    @CheckReturnValue
+    public boolean tryPostReceive(ReceiveRequest[] requests, int count) {
+        lock.lock();
+        try {
+            return post(batch.stage(requests, count), count);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    public int depth() {
+        return ids.length;
+    }
+
+    /** How many more receives fit. Polling a receive's completion frees its slot. */
+    public int freeSlots() {
+        lock.lock();
+        try {
+            return freeCount;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /**
+     * Asks for one {@link AsyncEvent.Type#SHARED_RECEIVE_LIMIT_REACHED} when a message leaves fewer than {@code limit}
+     * receives ({@code ibv_modify_srq}). Needs {@link Feature#SHARED_RECEIVE_LIMIT}.
+     */
+    public void armLimit(int limit) {
+        domain.device().require(Feature.SHARED_RECEIVE_LIMIT);
+        Require.range("The limit", limit, 1, depth());
+        lifetime.run(() -> driver.armLimit(limit));
+    }
+
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    @Override
+    public String toString() {
+        return "a shared receive queue of " + domain.device();
+    }
+
+    /** Frees a ticket and gives its id to {@code completion}; false if the ticket is not outstanding. */
+    boolean retire(int ticket, Completion completion) {
+        lock.lock();
+        try {
+            if (ticket < 0 || ticket >= ids.length || !outstanding[ticket]) {
+                return false;
+            }
+            completion.id = ids[ticket];
+            outstanding[ticket] = false;
+            freeTickets[freeCount++] = ticket;
+            return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean post(Buffers[] requests, int count) {
+        if (closed) {
+            throw Failures.closed(this);
+        }
+        if (count == 0 || count > freeCount) {
+            return count == 0;
+        }
+        System.arraycopy(freeTickets, freeCount - count, batchTickets, 0, count);
+        driver.postReceive(requests, batchTickets, count);
+        freeCount -= count;
+        for (int i = 0; i < count; i++) {
+            ids[batchTickets[i]] = requests[i].id;
+            outstanding[batchTickets[i]] = true;
+        }
+        return true;
+    }
+
+    private void release() {
+        lock.lock();
+        closed = true;
+        lock.unlock();
+        driver.close();
+    }
+}

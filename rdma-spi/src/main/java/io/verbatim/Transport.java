@@ -1,0 +1,10 @@
+package io.verbatim;
+
+/** The protocol family that a device speaks. */
+public enum Transport {
+    INFINIBAND,
+    /** InfiniBand's transport over Ethernet: paths need a GID, and there are no LIDs. */
+    ROCE,
+    /** RDMA over TCP: RC only, and the connecting side sends first. */
+    IWARP
+}

@@ -1,0 +1,16 @@
+package io.verbatim.spi;
+
+/** The local buffers of a request (its {@code ibv_sge} list). The list may be empty, and so may any buffer. */
+public interface BufferList {
+    int bufferCount();
+
+    long address(int buffer);
+
+    /** Never negative. */
+    int length(int buffer);
+
+    int key(int buffer);
+
+    /** The sum of the lengths. For a send, at most the device's largest message. */
+    long totalLength();
+}

@@ -1,0 +1,16 @@
+package io.verbatim.spi;
+
+import io.verbatim.Feature;
+
+/** A shared receive queue ({@code ibv_srq}). */
+public interface SharedReceiveQueueDriver {
+    /** Posts the first {@code count} receives, for which there is room; {@code tickets[i]} names request {@code i}. */
+    void postReceive(BufferList[] requests, int[] tickets, int count);
+
+    /** Asks for one event when fewer than {@code limit} receives are left. Needs {@link Feature#SHARED_RECEIVE_LIMIT}. */
+    default void armLimit(int limit) {
+        throw Unsupported.verb("the limit event of shared receive queues");
+    }
+
+    void close();
+}
