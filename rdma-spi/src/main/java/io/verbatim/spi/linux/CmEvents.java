@@ -37,6 +37,14 @@ public final class CmEvents {
         };
     }
 
+    /**
+     * Whether a REJECTED event came from the peer's application. On iWARP a closed port gives ECONNREFUSED, and so do
+     * some adapters for a rejection, which then shows only by its private data.
+     */
+    public static boolean rejectedByApplication(int status, int privateDataBytes) {
+        return status == REJECT_CONSUMER_DEFINED || status == -Errno.ECONNRESET || (status < 0 && privateDataBytes > 0);
+    }
+
     /** Explains an event that {@link #ends} a connection, given the event's status field. */
     public static VerbsException cause(int event, int status, InetSocketAddress peer) {
         String where = describe(peer);
