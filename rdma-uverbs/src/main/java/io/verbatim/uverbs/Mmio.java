@@ -1,0 +1,117 @@
+package io.verbatim.uverbs;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Write-only device registers. Each store is one aligned instruction of the stated width, which the JIT neither drops,
+ * merges nor splits. Offsets count from the start of the mapping, and must be aligned to the width.
+ *
+ * <p>A store orders nothing by itself: put {@code DeviceOrder.beforeDoorbell()} between ring memory and the store. On
+ * a write-combining page, stores may also linger and be reordered until {@link #flush()}.
+ *
+ * <p>This is one final class, not an interface, so that a store to a real page stays a single inlined instruction in a
+ * process that also runs emulated devices.
+ */
+public final class Mmio implements AutoCloseable {
+    private static final VarHandle WORD = JAVA_INT.withOrder(LITTLE_ENDIAN).varHandle();
+    private static final VarHandle DOUBLE_WORD = JAVA_LONG.withOrder(LITTLE_ENDIAN).varHandle();
+    private static final ValueLayout.OfLong SOURCE = JAVA_LONG_UNALIGNED.withOrder(LITTLE_ENDIAN);
+
+    private final MemorySegment page;
+    private final @Nullable RegisterSink sink;
+    private final long length;
+    private final Runnable release;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    private Mmio(MemorySegment page, @Nullable RegisterSink sink, long length, Runnable release) {
+        this.page = page;
+        this.sink = sink;
+        this.length = length;
+        this.release = release;
+    }
+
+    /** Registers that are mapped at {@code page}. {@code release} runs once, at the first close. */
+    public static Mmio mapped(MemorySegment page, Runnable release) {
+        return new Mmio(page, null, page.byteSize(), release);
+    }
+
+    /** Registers whose stores are calls into a device model. {@code release} runs once, at the first close. */
+    public static Mmio emulated(long length, RegisterSink sink, Runnable release) {
+        return new Mmio(MemorySegment.NULL, sink, length, release);
+    }
+
+    public long length() {
+        return length;
+    }
+
+    public void store32LittleEndian(long offset, int value) {
+        if (sink == null) {
+            WORD.setOpaque(page, offset, value);
+        } else {
+            sink.store32(checked(offset, Integer.BYTES), value);
+        }
+    }
+
+    public void store32BigEndian(long offset, int value) {
+        store32LittleEndian(offset, Integer.reverseBytes(value));
+    }
+
+    public void store64LittleEndian(long offset, long value) {
+        if (sink == null) {
+            DOUBLE_WORD.setOpaque(page, offset, value);
+        } else {
+            sink.store64(checked(offset, Long.BYTES), value);
+        }
+    }
+
+    public void store64BigEndian(long offset, long value) {
+        store64LittleEndian(offset, Long.reverseBytes(value));
+    }
+
+    /** Copies {@code bytes}, a multiple of 8, as 64-bit stores in ascending order, keeping their memory order. */
+    public void copy64(long offset, MemorySegment source, long sourceOffset, int bytes) {
+        for (int done = 0; done < bytes; done += Long.BYTES) {
+            store64LittleEndian(offset + done, source.get(SOURCE, sourceOffset + done));
+        }
+    }
+
+    /**
+     * Pushes write-combined stores out to the device, and orders them before any later store. Java has no
+     * {@code sfence}; the locked instruction that this is on x86-64 drains the same buffers.
+     */
+    public void flush() {
+        VarHandle.fullFence();
+        if (sink != null) {
+            sink.flush();
+        }
+    }
+
+    /** Holds an emulated page to the rules that the memory segment enforces on a real one. */
+    private long checked(long offset, int width) {
+        Objects.checkFromIndexSize(offset, width, length);
+        if ((offset & (width - 1)) != 0) {
+            throw new IllegalArgumentException("A register store of " + width + " bytes is misaligned at " + offset);
+        }
+        if (closed.get()) {
+            throw new IllegalStateException("The register page has been unmapped");
+        }
+        return offset;
+    }
+
+    @Override
+    public void close() {
+        if (closed.compareAndSet(false, true)) {
+            release.run();
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.verbatim.uverbs.driver;
+
+import io.verbatim.spi.QueueOwner;
+import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.Uverbs.CreatedSharedReceiveQueue;
+import io.verbatim.uverbs.VendorData;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What the constructor of a {@link UverbsSharedReceiveQueue} works with. It must call {@link #create} once. */
+public final class SharedReceiveQueueCreation {
+    private final Uverbs uverbs;
+    private final UverbsDomain domain;
+    private final int depth;
+    private final int buffers;
+    private final QueueOwner owner;
+    private final Resources resources;
+    private @Nullable CreatedSharedReceiveQueue created;
+
+    SharedReceiveQueueCreation(Uverbs uverbs, UverbsDomain domain, int depth, int buffers, QueueOwner owner) {
+        this.uverbs = uverbs;
+        this.domain = domain;
+        this.depth = depth;
+        this.buffers = buffers;
+        this.owner = owner;
+        resources = new Resources(uverbs);
+    }
+
+    /** The least number of receives that the queue must hold. */
+    public int depth() {
+        return depth;
+    }
+
+    /** The least number of buffers that a receive must hold. */
+    public int buffers() {
+        return buffers;
+    }
+
+    public UverbsDomain domain() {
+        return domain;
+    }
+
+    public Resources resources() {
+        return resources;
+    }
+
+    /** Creates the kernel's object, with the command's {@code max_wr} and {@code max_sge}. */
+    public CreatedSharedReceiveQueue create(int maxRequests, int maxBuffers, VendorData data) {
+        CreatedSharedReceiveQueue queue =
+                uverbs.createSharedReceiveQueue(domain.handle(), maxRequests, maxBuffers, owner, data);
+        resources.destroyWith(() -> uverbs.destroySharedReceiveQueue(queue.handle()));
+        created = queue;
+        return queue;
+    }
+
+    Uverbs uverbs() {
+        return uverbs;
+    }
+
+    int handle() {
+        return Objects.requireNonNull(created, "The driver has not created the shared receive queue").handle();
+    }
+}
