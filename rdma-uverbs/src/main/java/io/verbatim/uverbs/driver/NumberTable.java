@@ -17,6 +17,9 @@ public final class NumberTable<T> {
     private volatile @Nullable Link<T>[] chains = newChains(FIRST_CAPACITY);
     private int size;
 
+    public NumberTable() {
+    }
+
     /** The object with this number, or null. */
     public @Nullable T get(int number) {
         @Nullable
