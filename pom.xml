@@ -28,7 +28,10 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.flags>
+    <!-- javac stops at the first file with a warning. -Dwarnings.flag=-g lists them all. -->
+    <warnings.flag>-Werror</warnings.flag>
+    <!-- EnumOrdinal is off because data paths index tables and bit sets by ordinal. None is ever stored or sent. -->
+    <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:EnumOrdinal:OFF</errorprone.flags>
     <!-- A module whose tests call restricted methods overrides this with the flag that enables them. -->
     <test.nativeAccess>--illegal-native-access=deny</test.nativeAccess>
   </properties>
@@ -142,7 +145,7 @@
         <configuration>
           <compilerArgs>
             <arg>-Xlint:all,-exports,-requires-automatic,-requires-transitive-automatic,-processing,-module,-try</arg>
-            <arg>-Werror</arg>
+            <arg>${warnings.flag}</arg>
             <arg>-J-XX:TieredStopAtLevel=1</arg>
             <arg>-J-XX:+UseSerialGC</arg>
           </compilerArgs>

@@ -47,7 +47,7 @@ public final class AddressVector {
         return with(path -> path.sourcePathBits = Require.range("The source path bits", bits, 0, 127));
     }
 
-    /** @param code an {@code ibv_rate} value; 0 is the port's full rate */
+    /** Takes an {@code ibv_rate} value; 0 is the port's full rate. */
     public AddressVector withStaticRate(int code) {
         return with(path -> path.staticRate = Require.range("The static rate", code, 0, 255));
     }

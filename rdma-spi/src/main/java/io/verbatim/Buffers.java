@@ -38,7 +38,7 @@ class Buffers implements BufferList {
     }
 
     /** @param source the memory that {@code address} lies in, if it is known, for inline data */
-    @SuppressWarnings("ReferenceEquality") // Storing the same reference again would cost a GC barrier.
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Storing the same reference again would cost a GC barrier.
     final void add(long address, long length, int key, @Nullable MemorySegment source) {
         if (length < 0 || length > Integer.MAX_VALUE) {
             throw badLength(length);

@@ -104,7 +104,7 @@ final class CompletionBuffer implements CompletionSink {
         }
     }
 
-    /** @return null if the application is not to see it */
+    /** Returns null if the application is not to see it. */
     private @Nullable Completion retireSend(QueuePairLink owner, int lowBits, CompletionStatus status) {
         QueuePair queuePair = owner.queuePair;
         SendQueue queue = queuePair.sends;

@@ -3,6 +3,6 @@ package io.verbatim;
 /** Takes completions. It may post, close and throw, but not poll the queue that called it. */
 @FunctionalInterface
 public interface CompletionHandler {
-    /** @param completion valid only until this returns */
+    /** Takes one completion, which is valid only until this returns. */
     void onCompletion(Completion completion);
 }

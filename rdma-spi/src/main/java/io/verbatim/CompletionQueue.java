@@ -155,7 +155,7 @@ public final class CompletionQueue implements AutoCloseable {
         return poll(handler, limit);
     }
 
-    /** @return how many were delivered, or {@link #BUSY} */
+    /** Returns how many were delivered, or {@link #BUSY}. */
     int deliver(CompletionHandler handler, int limit) {
         int delivered = 0;
         boolean more;

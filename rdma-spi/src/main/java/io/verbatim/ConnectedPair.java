@@ -83,7 +83,7 @@ public final class ConnectedPair implements AutoCloseable {
         return open(device, spec -> spec);
     }
 
-    /** @param shape changes the default spec of each end; its completion queue holds 4096 entries */
+    /** Lets {@code shape} change the default spec of each end, whose completion queue holds 4096 entries. */
     public static ConnectedPair open(Device device, UnaryOperator<QueuePairSpec> shape) throws InterruptedException {
         return open(device, shape, List.of());
     }

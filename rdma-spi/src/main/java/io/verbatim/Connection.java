@@ -145,7 +145,7 @@ public final class Connection implements AutoCloseable {
         awaitState(State.ENDED, Deadline.NEVER);
     }
 
-    /** @return {@link #endCause()}, which is empty if it did not end in time */
+    /** Returns {@link #endCause()}, which is empty if it did not end in time. */
     public Optional<VerbsException> awaitEnd(Duration timeout) throws InterruptedException {
         awaitState(State.ENDED, Deadline.after(timeout));
         return endCause();

@@ -89,7 +89,7 @@ public final class Device implements AutoCloseable {
         return listen(address, DEFAULT_BACKLOG);
     }
 
-    /** @param backlog how many requests may wait to be taken; further ones are rejected */
+    /** Listens with room for {@code backlog} requests that wait to be taken; further ones are rejected. */
     public Listener listen(InetSocketAddress address, int backlog) {
         requireConnectable(address);
         Require.range("The backlog", backlog, 1, Integer.MAX_VALUE);

@@ -53,9 +53,11 @@ final class Drain {
 
     void await(CompletionHandler handler, Duration timeout) throws InterruptedException {
         long deadline = Deadline.after(timeout);
-        Optional<CompletionQueue> unfinished;
-        while ((unfinished = queuePair.lifetime.call(this::unfinishedQueue)).isPresent()) {
-            CompletionQueue completions = unfinished.get();
+        while (true) {
+            CompletionQueue completions = queuePair.lifetime.call(this::unfinishedQueue).orElse(null);
+            if (completions == null) {
+                return;
+            }
             // A probe's completion, or one that another thread takes, ends no wait; so look again at short intervals.
             long nextLook = Math.min(deadline, Deadline.now() + CompletionQueue.BUSY_RETRY_NANOS);
             int delivered = completions.awaitOnce(handler, completions.capacity(), nextLook);

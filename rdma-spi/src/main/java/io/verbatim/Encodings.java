@@ -7,7 +7,7 @@ final class Encodings {
     private Encodings() {
     }
 
-    /** @return the bytes, positioned after the header */
+    /** Returns the bytes, positioned after the header. */
     static ByteBuffer open(String type, byte[] bytes, int length, int header) {
         if (bytes.length < length) {
             throw Require.invalid("An encoded " + type + " has " + length + " bytes, but there are only "

@@ -17,7 +17,7 @@ final class Mailbox<T> {
         this.capacity = capacity;
     }
 
-    /** @return false if it is full or has ended */
+    /** Returns false if it is full or has ended. */
     boolean offer(T item) {
         synchronized (this) {
             if (end != null || items.size() >= capacity) {

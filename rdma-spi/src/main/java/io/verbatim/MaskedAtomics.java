@@ -44,6 +44,8 @@ public final class MaskedAtomics {
     }
 
     /**
+     * Works through a queue pair that is ready to send.
+     *
      * @param scratch has {@link Access#LOCAL_WRITE}; the 8 bytes at {@code scratchOffset} take the results
      * @param others gets the other completions of the queue
      */

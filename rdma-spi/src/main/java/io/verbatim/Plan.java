@@ -23,7 +23,7 @@ public final class Plan {
         this.basis = basis;
     }
 
-    /** @param basis a sentence on where the numbers come from, and what they leave out */
+    /** Starts a plan; see {@link #maxQueuePairs()} and {@link #basis()}. */
     public static Plan of(long maxQueuePairs, String basis) {
         return new Plan(maxQueuePairs, List.of(), List.of(), Map.of(), basis);
     }
@@ -32,7 +32,7 @@ public final class Plan {
         return new Plan(maxQueuePairs, Stream.concat(pools.stream(), Stream.of(pool)).toList(), memory, figures, basis);
     }
 
-    /** @param pages how many of the device's own pages map it; 0 if the device has none */
+    /** Adds a {@link Memory} item. */
     public Plan withMemory(String name, long count, long bytes, long pages) {
         Memory item = new Memory(name, count, bytes, pages);
         return new Plan(maxQueuePairs, pools, Stream.concat(memory.stream(), Stream.of(item)).toList(), figures, basis);

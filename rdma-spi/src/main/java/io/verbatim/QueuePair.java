@@ -62,14 +62,14 @@ public final class QueuePair implements AutoCloseable {
         }
     }
 
-    /** @return false, with nothing posted, if there is no room until a completion has been polled */
+    /** Returns false, with nothing posted, if there is no room until a completion has been polled. */
     @CheckReturnValue
     public boolean tryPostSend(SendRequest request) {
         control.refreshUnlessSendable();
         return sends.tryPost(request);
     }
 
-    /** @return false, with nothing posted, if there is no room for all until completions have been polled */
+    /** Returns false, with nothing posted, if there is no room for all until completions have been polled. */
     @CheckReturnValue
     public boolean tryPostSend(SendRequest[] requests, int count) {
         control.refreshUnlessSendable();
@@ -90,13 +90,13 @@ public final class QueuePair implements AutoCloseable {
         }
     }
 
-    /** @return false, with nothing posted, if there is no room */
+    /** Returns false, with nothing posted, if there is no room. */
     @CheckReturnValue
     public boolean tryPostReceive(ReceiveRequest request) {
         return receives.tryPost(request);
     }
 
-    /** @return false, with nothing posted, if there is no room for all */
+    /** Returns false, with nothing posted, if there is no room for all. */
     @CheckReturnValue
     public boolean tryPostReceive(ReceiveRequest[] requests, int count) {
         return receives.tryPost(requests, count);

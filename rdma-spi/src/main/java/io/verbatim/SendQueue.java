@@ -90,7 +90,7 @@ final class SendQueue extends TicketRing {
         return signaledEnd - tail() > 0;
     }
 
-    /** @return false if there is a probe already, or no room */
+    /** Returns false if there is a probe already, or no room. */
     boolean tryProbe(SendRequest probe) {
         lock.lock();
         try {

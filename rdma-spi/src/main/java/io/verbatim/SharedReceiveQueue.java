@@ -48,7 +48,7 @@ public final class SharedReceiveQueue implements AutoCloseable {
         }
     }
 
-    /** @return false, with nothing posted, if there is no room */
+    /** Returns false, with nothing posted, if there is no room. */
     @CheckReturnValue
     public boolean tryPostReceive(ReceiveRequest request) {
         lock.lock();
@@ -59,7 +59,7 @@ public final class SharedReceiveQueue implements AutoCloseable {
         }
     }
 
-    /** @return false, with nothing posted, if there is no room for all */
+    /** Returns false, with nothing posted, if there is no room for all. */
     @CheckReturnValue
     public boolean tryPostReceive(ReceiveRequest[] requests, int count) {
         lock.lock();

@@ -35,7 +35,7 @@ final class Signal {
         }
     }
 
-    /** @return false if another watch is attached */
+    /** Returns false if another watch is attached. */
     synchronized boolean attach(Watch newWatch) {
         if (watch != null) {
             return false;

@@ -9,7 +9,7 @@ public final class AtomicMath {
         return ((old ^ compare) & compareMask) == 0 ? (old & ~swapMask) | (swap & swapMask) : old;
     }
 
-    /** @param boundaries each set bit is the top bit of a field, out of which no carry passes */
+    /** Each set bit of {@code boundaries} is the top bit of a field, out of which no carry passes. */
     public static long maskedAdd(long old, long add, long boundaries) {
         return ((old & ~boundaries) + (add & ~boundaries)) ^ ((old ^ add) & boundaries);
     }

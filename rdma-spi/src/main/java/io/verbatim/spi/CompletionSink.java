@@ -12,10 +12,12 @@ import io.verbatim.Operation;
  * queue are arbitrary numbers below its depth, and must be given back exactly.
  */
 public interface CompletionSink {
-    /** @param length the bytes that a read or an atomic fetched; otherwise 0 */
+    /** A send-queue request succeeded. The length is what a read or an atomic fetched, and otherwise 0. */
     void sent(QueuePairOwner owner, int ticket, Operation operation, int length);
 
     /**
+     * A receive succeeded.
+     *
      * @param operation what the peer posted: one of the three sends, or a write with immediate
      * @param length the message's bytes, with the 40 of the routing header on UD
      * @param immediateOrKey the immediate as a number, or the key that was invalidated; otherwise 0

@@ -7,12 +7,12 @@ import io.verbatim.VerbsException;
  * to ERROR. Only the first end counts.
  */
 public interface ConnectionEvents {
-    /** @param privateData what the accepting side sent; ignored on that side itself */
+    /** The queue pair is in RTS. The data is what the accepting side sent, and is ignored on that side itself. */
     void established(byte[] privateData);
 
     /** The peer's application refused, with this data. */
     void rejected(byte[] privateData);
 
-    /** @param cause {@code DISCONNECTED} for an orderly end, {@code REJECTED} if nothing listens, and so on */
+    /** Any other end: {@code DISCONNECTED} for an orderly one, {@code REJECTED} if nothing listens, and so on. */
     void ended(VerbsException cause);
 }

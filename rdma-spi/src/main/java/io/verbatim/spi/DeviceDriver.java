@@ -21,6 +21,8 @@ public interface DeviceDriver {
     DomainDriver allocateDomain();
 
     /**
+     * Creates a completion queue that is not armed.
+     *
      * @param capacity the least number of entries that it must hold
      * @param singleThreaded whether the application promised that one thread at a time uses it
      */

@@ -4,6 +4,6 @@ import io.verbatim.AsyncEvent;
 
 /** Takes the asynchronous events that concern a whole device or one of its ports. */
 public interface DeviceEvents {
-    /** @param port the port's number, or 0 for the whole device */
+    /** Reports an event of that port, or with port 0, of the whole device. */
     void raise(AsyncEvent.Type type, int port);
 }

@@ -4,7 +4,7 @@ import io.verbatim.VerbsException;
 
 /** Takes what happens to a listener. */
 public interface ListenerEvents {
-    /** @return false if the backlog is full or the listener closed; the provider then rejects the request itself */
+    /** Returns false if the backlog is full or the listener closed; the provider then rejects the request itself. */
     boolean requested(RequestDriver request);
 
     /** The listener will report nothing more, as after the device's removal. */
