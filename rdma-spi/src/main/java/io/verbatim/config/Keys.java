@@ -24,6 +24,11 @@ public final class Keys {
         return fold(key).startsWith(PREFIX);
     }
 
+    /** Whether the key, with or without the prefix, begins with the provider's name. */
+    public static boolean isUnder(String key, String provider) {
+        return fold(hasPrefix(key) ? key : PREFIX + key).startsWith(fold(PREFIX + provider + "."));
+    }
+
     /** Whether {@code written} means {@code key}. It may leave out the prefix, and with it the provider's name. */
     public static boolean means(String written, String key, String provider) {
         return same(written, key) || same(PREFIX + written, key) || same(PREFIX + provider + "." + written, key);

@@ -26,6 +26,11 @@ public final class Settings {
         this.given = given;
     }
 
+    /** A provider's settings, for tools and tests that call it directly. */
+    public static Settings of(Configuration configuration, Provider provider) {
+        return of(configuration, provider.name(), provider.options());
+    }
+
     /**
      * The settings of a provider with this name and these options. Whole keys that may be another provider's are passed
      * over.
@@ -40,8 +45,7 @@ public final class Settings {
                     byKey.keySet().stream().filter(k -> Keys.means(entry.key(), k, provider)).findFirst();
             if (key.isPresent()) {
                 given.putIfAbsent(byKey.get(key.get()), entry);
-            } else if (!Keys.hasPrefix(entry.key())
-                    || Keys.fold(entry.key()).startsWith(Keys.fold(Keys.PREFIX + provider + "."))) {
+            } else if (!Keys.hasPrefix(entry.key()) || Keys.isUnder(entry.key(), provider)) {
                 throw Problems.unknownKey(entry, byKey.keySet());
             }
         }

@@ -1,0 +1,62 @@
+package io.verbatim;
+
+import io.verbatim.spi.Option;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A provider that was found, and whether it could be used when it was listed. */
+public final class ProviderInfo {
+    private final String name;
+    private final String description;
+    private final List<Option<?>> options;
+    private final boolean hasEmulatedBackend;
+    private final @Nullable VerbsException failure;
+
+    ProviderInfo(String name, String description, List<Option<?>> options, boolean hasEmulatedBackend,
+            @Nullable VerbsException failure) {
+        this.name = name;
+        this.description = description;
+        this.options = options;
+        this.hasEmulatedBackend = hasEmulatedBackend;
+        this.failure = failure;
+    }
+
+    /** Its value of {@code verbatim.provider}; for one that could not be created, the name of its class if known. */
+    public String name() {
+        return name;
+    }
+
+    public String description() {
+        return description;
+    }
+
+    /** The options that it declares, beyond the keys that all providers have. */
+    public List<Option<?>> options() {
+        return options;
+    }
+
+    public boolean hasEmulatedBackend() {
+        return hasEmulatedBackend;
+    }
+
+    /** Whether it has a device on the configured backend. */
+    public boolean isAvailable() {
+        return failure == null;
+    }
+
+    /** Why it is not available. */
+    public Optional<String> unavailableReason() {
+        return unavailabilityCause().map(VerbsException::getMessage);
+    }
+
+    /** The same as an exception, with what the provider threw. */
+    public Optional<VerbsException> unavailabilityCause() {
+        return Optional.ofNullable(failure);
+    }
+
+    @Override
+    public String toString() {
+        return name + unavailableReason().map(reason -> " (unavailable: " + reason + ")").orElse("");
+    }
+}
