@@ -1,0 +1,174 @@
+package io.verbatim.mlx5.driver;
+
+import io.verbatim.VerbsException;
+import io.verbatim.VerbsException.Reason;
+import io.verbatim.mlx5.abi.CompletionQueueAbi;
+import io.verbatim.mlx5.layout.Cqe;
+import io.verbatim.mlx5.layout.Decoded;
+import io.verbatim.mlx5.layout.DoorbellRecord;
+import io.verbatim.mlx5.layout.UarPage;
+import io.verbatim.spi.CompletionSink;
+import io.verbatim.uverbs.Mmio;
+import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.driver.CompletionQueueCreation;
+import io.verbatim.uverbs.driver.DeviceOrder;
+import io.verbatim.uverbs.driver.NumberTable;
+import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.driver.UverbsCompletionQueue;
+import io.verbatim.uverbs.driver.WqeTrace;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A completion ring. The adapter writes each entry's owner bit as the parity of its lap, so the driver never writes to
+ * an entry that it has read. It only publishes how many it has consumed. The kernel keeps one entry in reserve.
+ */
+final class Mlx5CompletionQueue extends UverbsCompletionQueue {
+    private final MemorySegment ring;
+    private final MemorySegment record;
+    private final Mmio page;
+    private final NumberTable<Mlx5QueuePair> queuePairs;
+    private final @Nullable WqeTrace trace;
+    private final int entries;
+    private final int entrySize;
+    private final int number;
+    /** Tells the adapter that an arm request is newer than the last event. */
+    private final AtomicInteger events = new AtomicInteger();
+    private int consumed;
+
+    Mlx5CompletionQueue(Mlx5Device device, CompletionQueueCreation creation) {
+        super(creation);
+        page = device.uars().completionPage();
+        queuePairs = device.queuePairs();
+        trace = device.trace();
+        entries = Sizes.powerOfTwo(creation.capacity() + 1);
+        entrySize = device.completionEntrySize();
+        ring = creation.resources().allocateDma((long) entries * entrySize);
+        record = creation.resources().allocateRecord(device.doorbellRecords());
+        // A zeroed entry would pass for a completion of the first lap.
+        for (int position = 0; position < entries; position++) {
+            Cqe.publish(ring, offset(position), Cqe.tail(Cqe.INVALID, 0, 0, 0));
+        }
+
+        VendorData data = VendorData.of(CompletionQueueAbi.REQUEST_SIZE, CompletionQueueAbi.REPLY_SIZE);
+        CompletionQueueAbi.RING.set(data.request(), ring.address());
+        CompletionQueueAbi.DOORBELL_RECORD.set(data.request(), record.address());
+        CompletionQueueAbi.ENTRY_SIZE.set(data.request(), entrySize);
+        device.uars().nameCompletionPage(data.request());
+        creation.create(entries - 1, data, events::incrementAndGet);
+        number = CompletionQueueAbi.NUMBER.get(data.reply());
+    }
+
+    MemorySegment ring() {
+        return ring;
+    }
+
+    @Override
+    public int capacity() {
+        return entries - 1;
+    }
+
+    @Override
+    public int poll(CompletionSink sink, int limit) {
+        int first = consumed;
+        int polled = 0;
+        Mlx5QueuePair queuePair = null;
+        int queuePairNumber = -1;
+        for (; polled < limit; polled++) {
+            long at = offset(first + polled);
+            long tail = Cqe.tail(ring, at);
+            if (!Cqe.isReady(tail, isOddLap(first + polled))) {
+                break;
+            }
+            if (trace != null) {
+                trace.completion(number, Integer.toUnsignedLong(first + polled), Decoded.cqe(ring, at));
+            }
+            if (Cqe.queuePair(tail) != queuePairNumber) {
+                queuePairNumber = Cqe.queuePair(tail);
+                queuePair = queuePairs.get(queuePairNumber);
+            }
+            if (queuePair == null || !queuePair.complete(ring, at, tail, sink)) {
+                if (polled == 0) {
+                    throw skipSenseless(at);
+                }
+                break; // The good completions are delivered first; the next poll meets this entry again.
+            }
+        }
+        if (polled > 0) {
+            release(polled);
+        }
+        return polled;
+    }
+
+    @Override
+    public void arm(boolean solicitedOnly) {
+        int word = UarPage.armWord(events.get(), solicitedOnly, consumed);
+        if (trace != null) {
+            trace.doorbell("cq %#x arm".formatted(number), "sequence=%d consumed=%s solicitedOnly=%b"
+                    .formatted(UarPage.sequence(word), Integer.toUnsignedString(consumed), solicitedOnly));
+        }
+        DoorbellRecord.setArmWord(record, word);
+        // Else the doorbell could overtake the record, which the adapter may read in its place.
+        DeviceOrder.beforeWriteCombining();
+        page.store64BigEndian(UarPage.COMPLETION_DOORBELL, UarPage.completionDoorbell(word, number));
+        page.flush();
+    }
+
+    /**
+     * Removes the entries of a queue pair that can cause no more, by moving the older entries of others up over them.
+     * The adapter may go on writing behind the last entry seen here.
+     */
+    void discard(int queuePair, ReceiveSlots receives) {
+        int waiting = 0;
+        while (waiting < entries
+                && Cqe.isReady(Cqe.tail(ring, offset(consumed + waiting)), isOddLap(consumed + waiting))) {
+            waiting++;
+        }
+        int removed = 0;
+        while (waiting-- > 0) {
+            int position = consumed + waiting;
+            long tail = Cqe.tail(ring, offset(position));
+            if (Cqe.queuePair(tail) == queuePair) {
+                removed++;
+                if (Cqe.isReceive(tail)) {
+                    receives.retire(Cqe.index(tail));
+                }
+            } else if (removed > 0) {
+                int target = position + removed;
+                MemorySegment.copy(ring, entryStart(position), ring, entryStart(target), entrySize);
+                Cqe.publish(ring, offset(target), Cqe.withOwner(tail, isOddLap(target)));
+            }
+        }
+        if (removed > 0) {
+            release(removed);
+        }
+    }
+
+    private void release(int count) {
+        consumed += count;
+        // Else the adapter could overwrite an entry that is still being read.
+        DeviceOrder.beforeReleasingEntries();
+        DoorbellRecord.setConsumed(record, consumed);
+    }
+
+    private long entryStart(int position) {
+        return (long) (position & (entries - 1)) * entrySize;
+    }
+
+    /** Where the 64 bytes that {@link Cqe} describes lie. */
+    private long offset(int position) {
+        return entryStart(position) + entrySize - Cqe.SIZE;
+    }
+
+    private boolean isOddLap(int position) {
+        return (position & entries) != 0;
+    }
+
+    private VerbsException skipSenseless(long at) {
+        String entry = Decoded.cqe(ring, at);
+        release(1);
+        return new VerbsException(Reason.DEVICE_FAILURE, ("Completion queue %#x holds an entry that fits no request: "
+                + "%s. Close the device, and look for adapter errors in the kernel's log.").formatted(number, entry));
+    }
+}

@@ -1,0 +1,189 @@
+package io.verbatim.mlx5.driver;
+
+import io.verbatim.CompletionStatus;
+import io.verbatim.Operation;
+import io.verbatim.QueuePairChange;
+import io.verbatim.QueuePairState;
+import io.verbatim.QueuePairType;
+import io.verbatim.VerbsException;
+import io.verbatim.mlx5.abi.QueuePairAbi;
+import io.verbatim.mlx5.layout.Cqe;
+import io.verbatim.mlx5.layout.DoorbellRecord;
+import io.verbatim.mlx5.layout.Syndrome;
+import io.verbatim.mlx5.layout.Wqe;
+import io.verbatim.spi.BufferList;
+import io.verbatim.spi.CompletionSink;
+import io.verbatim.spi.QueuePairOwner;
+import io.verbatim.spi.QueuePairSetup;
+import io.verbatim.spi.QueueSizes;
+import io.verbatim.spi.SendWork;
+import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.driver.QueuePairCreation;
+import io.verbatim.uverbs.driver.Resources;
+import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.driver.UverbsQueuePair;
+import java.lang.foreign.MemorySegment;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A queue pair: creates its two rings, and turns its CQEs into completions. */
+final class Mlx5QueuePair extends UverbsQueuePair {
+    private static final Logger LOG = LoggerFactory.getLogger(Mlx5QueuePair.class);
+
+    private final QueuePairOwner owner;
+    private final QueueSizes granted;
+    private final boolean datagram;
+    private final MemorySegment record;
+    private final SendQueue sends;
+    private final ReceiveQueue ownReceives;
+    private final ReceiveSlots receives;
+    private final Mlx5CompletionQueue sendCompletions;
+    private final Mlx5CompletionQueue receiveCompletions;
+    // One for each side, since two threads may poll the two completion queues.
+    private final Payload sendPayload;
+    private final Payload receivePayload;
+
+    Mlx5QueuePair(Mlx5Device device, QueuePairCreation creation) {
+        super(creation);
+        QueuePairSetup setup = creation.setup();
+        Resources resources = creation.resources();
+        QueuePairShape shape = QueuePairShape.of(setup.type(), setup.operations(), setup.sizes(), device.limits());
+        owner = setup.owner();
+        granted = shape.granted();
+        datagram = setup.type() == QueuePairType.UD;
+        MemorySegment rings = resources.allocateDma(shape.receiveBytes() + shape.sendBytes());
+        record = resources.allocateRecord(device.doorbellRecords());
+
+        VendorData data = VendorData.of(QueuePairAbi.REQUEST_SIZE, QueuePairAbi.REPLY_SIZE);
+        MemorySegment request = data.request();
+        QueuePairAbi.BUFFER.set(request, rings.address());
+        QueuePairAbi.DOORBELL_RECORD.set(request, record.address());
+        QueuePairAbi.SEND_BLOCKS.set(request, shape.sendBlocks());
+        QueuePairAbi.RECEIVE_SLOTS.set(request, shape.receiveSlots());
+        QueuePairAbi.LOG_RECEIVE_STRIDE.set(request, Sizes.log2(shape.receiveStride()));
+        QueuePairAbi.FLAGS.set(request, device.scattersToCqe() ? QueuePairAbi.SCATTER_TO_CQE : 0);
+        QueuePairAbi.USER_INDEX.set(request, device.takeUserIndex(resources));
+        SendRegister register = device.uars().assign(data, () -> creation.create(setup.sizes(), data));
+        register.addUser();
+        resources.onRelease(register::removeUser);
+
+        int number = number();
+        sends = new SendQueue(rings.asSlice(shape.receiveBytes(), shape.sendBytes()), record, register, number, setup,
+                device.trace());
+        ownReceives = new ReceiveQueue(rings.asSlice(0, shape.receiveBytes()), record, shape.receiveStride(), number,
+                device.trace());
+        Mlx5SharedReceiveQueue shared = (Mlx5SharedReceiveQueue) setup.sharedReceives();
+        receives = shared == null ? ownReceives : shared;
+        sendCompletions = (Mlx5CompletionQueue) setup.sendCompletions();
+        receiveCompletions = (Mlx5CompletionQueue) setup.receiveCompletions();
+        sendPayload = new Payload(device.registeredMemory(), creation.domain(), sendCompletions.ring());
+        receivePayload = new Payload(device.registeredMemory(), shared == null ? creation.domain() : shared.domain(),
+                receiveCompletions.ring());
+        device.queuePairs().put(number, this);
+        resources.onRelease(() -> device.queuePairs().remove(number));
+    }
+
+    @Override
+    public QueueSizes granted() {
+        return granted;
+    }
+
+    @Override
+    public boolean postSend(SendWork[] requests, int count, int firstTicket) {
+        sends.post(requests, count, firstTicket);
+        return true;
+    }
+
+    @Override
+    public void postReceive(BufferList[] requests, int count, int firstTicket) {
+        ownReceives.post(requests, count, firstTicket);
+    }
+
+    /** Reports the CQE at byte {@code at}. Returns false, having done nothing, if no request could have caused it. */
+    boolean complete(MemorySegment ring, long at, long tail, CompletionSink sink) {
+        int kind = Cqe.kind(tail);
+        if (kind == Cqe.REQUEST) {
+            return completeSend(ring, at, tail, sink);
+        }
+        switch (kind) {
+            case Cqe.RECEIVED -> completeReceive(Operation.SEND, ring, at, tail, sink);
+            case Cqe.RECEIVED_WITH_IMMEDIATE -> completeReceive(Operation.SEND_WITH_IMMEDIATE, ring, at, tail, sink);
+            case Cqe.RECEIVED_WITH_INVALIDATE -> completeReceive(Operation.SEND_WITH_INVALIDATE, ring, at, tail, sink);
+            case Cqe.RECEIVED_WRITE -> completeReceive(Operation.WRITE_WITH_IMMEDIATE, ring, at, tail, sink);
+            case Cqe.REQUEST_ERROR, Cqe.RECEIVE_ERROR -> {
+                boolean receive = kind == Cqe.RECEIVE_ERROR;
+                sink.failed(owner, receive, receive ? receives.retire(Cqe.index(tail)) : sends.ticket(Cqe.index(tail)),
+                        Syndrome.status(Cqe.syndrome(ring, at)), Cqe.vendorSyndrome(ring, at));
+            }
+            default -> {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean completeSend(MemorySegment ring, long at, long tail, CompletionSink sink) {
+        int opcode = Cqe.opcode(tail);
+        int index = Cqe.index(tail);
+        Operation operation = sends.operation(opcode, index);
+        if (operation == null) {
+            return false;
+        }
+        int length = opcode == Wqe.READ
+                ? Cqe.byteCount(ring, at)
+                : Wqe.isAtomic(opcode) ? sends.atomicWidth(opcode, index) : 0;
+        CompletionStatus status =
+                Cqe.hasPayload(tail)
+                        ? sends.scatter(index, sendPayload.of(at, tail, length))
+                        : CompletionStatus.SUCCESS;
+        if (status == CompletionStatus.SUCCESS) {
+            sink.sent(owner, sends.ticket(index), operation, length);
+        } else {
+            failScatter(false, sends.ticket(index), status, sink);
+        }
+        return true;
+    }
+
+    private void completeReceive(Operation operation, MemorySegment ring, long at, long tail, CompletionSink sink) {
+        int length = Cqe.byteCount(ring, at);
+        CompletionStatus status = Cqe.hasPayload(tail)
+                ? receives.scatter(Cqe.index(tail), receivePayload.of(at, tail, length))
+                : CompletionStatus.SUCCESS;
+        // Only now: once a shared slot is retired, another thread may overwrite its scatter list.
+        int ticket = receives.retire(Cqe.index(tail));
+        if (status != CompletionStatus.SUCCESS) {
+            failScatter(true, ticket, status, sink);
+            return;
+        }
+        sink.received(owner, ticket, operation, length, operation == Operation.SEND ? 0 : Cqe.immediate(ring, at));
+        if (datagram) {
+            sink.datagramSource(Cqe.sourceQueuePair(ring, at), Cqe.sourceLid(ring, at), Cqe.serviceLevel(ring, at),
+                    Cqe.hasGlobalRouteHeader(ring, at));
+        }
+    }
+
+    /** The adapter counts the request as done, so it falls to the driver to fail the queue pair with it. */
+    private void failScatter(boolean receive, int ticket, CompletionStatus status, CompletionSink sink) {
+        try {
+            modify(QueuePairChange.to(QueuePairState.ERROR));
+        } catch (VerbsException refused) {
+            LOG.warn("Could not move queue pair {} to ERROR after {}", number(), status, refused);
+        }
+        sink.failed(owner, receive, ticket, status, 0);
+    }
+
+    @Override
+    protected void discardCompletions() {
+        receiveCompletions.discard(number(), receives);
+        if (!sendCompletions.equals(receiveCompletions)) {
+            sendCompletions.discard(number(), receives);
+        }
+    }
+
+    @Override
+    protected void rewind() {
+        sends.rewind();
+        DoorbellRecord.setReceivesPosted(record, 0);
+        DoorbellRecord.setBlocksPosted(record, 0);
+    }
+}

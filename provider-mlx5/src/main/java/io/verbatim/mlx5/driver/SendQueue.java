@@ -1,0 +1,134 @@
+package io.verbatim.mlx5.driver;
+
+import io.verbatim.CompletionStatus;
+import io.verbatim.Operation;
+import io.verbatim.QueuePairType;
+import io.verbatim.mlx5.layout.AtomicSegment;
+import io.verbatim.mlx5.layout.ControlSegment;
+import io.verbatim.mlx5.layout.Decoded;
+import io.verbatim.mlx5.layout.DoorbellRecord;
+import io.verbatim.mlx5.layout.RemoteAddressSegment;
+import io.verbatim.mlx5.layout.Wqe;
+import io.verbatim.spi.QueuePairSetup;
+import io.verbatim.spi.SendWork;
+import io.verbatim.uverbs.driver.DeviceOrder;
+import io.verbatim.uverbs.driver.WqeTrace;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue pair's send ring. The poster owns the position, which counts blocks. The adapter gives a WQE's position back
+ * in its CQE, and the poller then reads what the poster noted for that block.
+ */
+final class SendQueue {
+    private final MemorySegment ring;
+    private final MemorySegment record;
+    private final SendRegister register;
+    private final WqeEncoder encoder;
+    private final @Nullable WqeTrace trace;
+    private final boolean datagram;
+    private final int[] tickets;
+    /** Binds and invalidations have one opcode, so a CQE does not tell them apart. */
+    private final boolean[] binds;
+    private int position;
+    private int pendingFence;
+
+    SendQueue(MemorySegment ring, MemorySegment record, SendRegister register, int queuePair, QueuePairSetup setup,
+            @Nullable WqeTrace trace) {
+        this.ring = ring;
+        this.record = record;
+        this.register = register;
+        this.trace = trace;
+        datagram = setup.type() == QueuePairType.UD;
+        encoder = new WqeEncoder(ring, queuePair, datagram, setup.signalAll());
+        tickets = new int[(int) (ring.byteSize() / Wqe.BLOCK_SIZE)];
+        binds = new boolean[tickets.length];
+    }
+
+    void post(SendWork[] requests, int count, int firstTicket) {
+        // Locals until the batch is whole, so that the adapter never learns of one that the encoder refused.
+        int next = position;
+        int fence = pendingFence;
+        long head = 0;
+        for (int i = 0; i < count; i++) {
+            int block = next & (tickets.length - 1);
+            tickets[block] = firstTicket + i;
+            head = encoder.encode(requests[i], next, fence);
+            fence = 0;
+            if (ControlSegment.opcode(head) == Wqe.UMR) {
+                binds[block] = requests[i].operation() == Operation.BIND_WINDOW;
+                fence = ControlSegment.KEY_FENCE;
+            }
+            next += Wqe.blocks(ControlSegment.size(head));
+        }
+        boolean push = count == 1 && register.canPush(ControlSegment.size(head));
+        if (trace != null) {
+            trace(trace, next, head, push);
+        }
+        position = next;
+        pendingFence = fence;
+        // Else the adapter, still at work on an earlier doorbell, could see the new count and fetch half a WQE.
+        DeviceOrder.beforeDoorbell();
+        DoorbellRecord.setBlocksPosted(record, next);
+        register.ring(head, ring, encoder.offset(ControlSegment.index(head)), push);
+    }
+
+    int ticket(int index) {
+        return tickets[index & (tickets.length - 1)];
+    }
+
+    /** The operation that a CQE reports, or null if the driver posts none with that opcode. */
+    @Nullable
+    Operation operation(int opcode, int index) {
+        return switch (opcode) {
+            case Wqe.WRITE -> Operation.WRITE;
+            case Wqe.WRITE_WITH_IMMEDIATE -> Operation.WRITE_WITH_IMMEDIATE;
+            case Wqe.SEND -> Operation.SEND;
+            case Wqe.SEND_WITH_IMMEDIATE -> Operation.SEND_WITH_IMMEDIATE;
+            case Wqe.SEND_WITH_INVALIDATE -> Operation.SEND_WITH_INVALIDATE;
+            case Wqe.READ -> Operation.READ;
+            case Wqe.COMPARE_AND_SWAP -> Operation.COMPARE_AND_SWAP;
+            case Wqe.FETCH_AND_ADD -> Operation.FETCH_AND_ADD;
+            case Wqe.MASKED_COMPARE_AND_SWAP -> Operation.MASKED_COMPARE_AND_SWAP;
+            case Wqe.MASKED_FETCH_AND_ADD -> Operation.MASKED_FETCH_AND_ADD;
+            case Wqe.UMR -> binds[index & (binds.length - 1)] ? Operation.BIND_WINDOW : Operation.LOCAL_INVALIDATE;
+            default -> null;
+        };
+    }
+
+    /** The bytes that the atomic at this position fetched. Only its WQE tells for a masked one. */
+    int atomicWidth(int opcode, int index) {
+        return Wqe.isMaskedAtomic(opcode)
+                ? AtomicSegment.width(opcode, ControlSegment.modifier(ControlSegment.head(ring, encoder.offset(index))))
+                : Long.BYTES;
+    }
+
+    /** Copies a read's or an atomic's result from its CQE to the buffers of the WQE at this position. */
+    CompletionStatus scatter(int index, Payload payload) {
+        int start = encoder.offset(index);
+        long head = ControlSegment.head(ring, start);
+        int opcode = ControlSegment.opcode(head);
+        int buffers = start + ControlSegment.SIZE + RemoteAddressSegment.SIZE;
+        if (Wqe.isAtomic(opcode)) {
+            buffers += AtomicSegment.size(opcode, atomicWidth(opcode, index));
+        } else if (opcode != Wqe.READ) {
+            return CompletionStatus.REM_INV_REQ_ERR;
+        }
+        return payload.scatter(ring, buffers, start + ControlSegment.size(head));
+    }
+
+    void rewind() {
+        position = 0;
+    }
+
+    private void trace(WqeTrace log, int end, long lastHead, boolean push) {
+        int queuePair = ControlSegment.queuePair(lastHead);
+        int at = position;
+        while (at != end) {
+            log.send(queuePair, Integer.toUnsignedLong(at), Decoded.sendWqe(ring, encoder.offset(at), datagram));
+            at += Wqe.blocks(ControlSegment.size(ControlSegment.head(ring, encoder.offset(at))));
+        }
+        log.doorbell("qp %#x send".formatted(queuePair), "blocksPosted=%d %s=[%s]".formatted(end & Wqe.COUNTER_MASK,
+                push ? "blueFlame" : "head", Decoded.head(lastHead)));
+    }
+}

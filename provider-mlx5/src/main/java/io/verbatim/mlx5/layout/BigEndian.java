@@ -1,0 +1,23 @@
+package io.verbatim.mlx5.layout;
+
+import static java.nio.ByteOrder.BIG_ENDIAN;
+
+import java.lang.foreign.ValueLayout;
+
+/** The adapter's integers. Access through them is checked for alignment. */
+final class BigEndian {
+    static final ValueLayout.OfShort BE16 = ValueLayout.JAVA_SHORT.withOrder(BIG_ENDIAN);
+    static final ValueLayout.OfInt BE32 = ValueLayout.JAVA_INT.withOrder(BIG_ENDIAN);
+    static final ValueLayout.OfLong BE64 = ValueLayout.JAVA_LONG.withOrder(BIG_ENDIAN);
+
+    /** Queue numbers, user indexes and consumer indexes have 24 bits. */
+    static final int LOW_24_BITS = 0xff_ffff;
+
+    private BigEndian() {
+    }
+
+    /** Joins two neighbouring words, so that one store and one bounds check serve both. */
+    static long pair(int first, int second) {
+        return (long) first << Integer.SIZE | Integer.toUnsignedLong(second);
+    }
+}

@@ -1,0 +1,65 @@
+package io.verbatim.mlx5.layout;
+
+import static io.verbatim.mlx5.layout.BigEndian.BE32;
+import static io.verbatim.mlx5.layout.BigEndian.LOW_24_BITS;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+
+/**
+ * Two big-endian words in host memory, from which the adapter learns how far software has come. Source: rdma-core v65,
+ * providers/mlx5/{qp,cq,srq}.c.
+ *
+ * <pre>
+ *                       0                             4                              8
+ *                       +-----------------------------+------------------------------+
+ * queue pair            | receives posted (16 bits)   | send blocks posted (16 bits) |
+ * completion queue      | entries consumed (24 bits)  | arm word                     |
+ * shared receive queue  | receives posted (16 bits)   |                              |
+ *                       +-----------------------------+------------------------------+
+ * </pre>
+ *
+ * Stores are opaque, so that the JIT neither drops nor merges them. The caller puts the barrier before each.
+ */
+public final class DoorbellRecord {
+    public static final int SIZE = 8;
+
+    private static final long FIRST = 0;
+    private static final long SECOND = 4;
+    private static final VarHandle WORD = BE32.varHandle();
+
+    private DoorbellRecord() {
+    }
+
+    public static void setReceivesPosted(MemorySegment record, int count) {
+        WORD.setOpaque(record, FIRST, count & Wqe.COUNTER_MASK);
+    }
+
+    public static void setBlocksPosted(MemorySegment record, int count) {
+        WORD.setOpaque(record, SECOND, count & Wqe.COUNTER_MASK);
+    }
+
+    public static void setConsumed(MemorySegment record, int count) {
+        WORD.setOpaque(record, FIRST, count & LOW_24_BITS);
+    }
+
+    public static void setArmWord(MemorySegment record, int word) {
+        WORD.setOpaque(record, SECOND, word);
+    }
+
+    public static int receivesPosted(MemorySegment record) {
+        return (int) WORD.getAcquire(record, FIRST) & Wqe.COUNTER_MASK;
+    }
+
+    public static int blocksPosted(MemorySegment record) {
+        return (int) WORD.getAcquire(record, SECOND) & Wqe.COUNTER_MASK;
+    }
+
+    public static int consumed(MemorySegment record) {
+        return (int) WORD.getAcquire(record, FIRST) & LOW_24_BITS;
+    }
+
+    public static int armWord(MemorySegment record) {
+        return (int) WORD.getAcquire(record, SECOND);
+    }
+}

@@ -1,0 +1,75 @@
+package io.verbatim.mlx5.layout;
+
+/**
+ * The shape of a send WQE, and its opcodes. The send ring is made of 64-byte blocks. A WQE starts on a block and is a
+ * run of segments, each a multiple of 16 bytes; it may continue at the ring's start.
+ *
+ * <pre>
+ * send         control [address vector, on UD]   data... | inline
+ * write, read  control remote-address            data... | inline
+ * atomic       control remote-address operands   data
+ * bind         control umr-control key-context   translation
+ * invalidate   control umr-control key-context
+ * </pre>
+ */
+public final class Wqe {
+    public static final int BLOCK_SIZE = 64;
+    /** What the control segment counts in. */
+    public static final int UNIT_SIZE = 16;
+    /** The size field has six bits. */
+    public static final int MAX_SIZE = 63 * UNIT_SIZE;
+    /** Positions in the rings are free-running counters, of which the adapter sees this much. */
+    public static final int COUNTER_MASK = 0xffff;
+
+    public static final int NOP = 0x00;
+    public static final int SEND_WITH_INVALIDATE = 0x01;
+    public static final int WRITE = 0x08;
+    public static final int WRITE_WITH_IMMEDIATE = 0x09;
+    public static final int SEND = 0x0a;
+    public static final int SEND_WITH_IMMEDIATE = 0x0b;
+    public static final int READ = 0x10;
+    public static final int COMPARE_AND_SWAP = 0x11;
+    public static final int FETCH_AND_ADD = 0x12;
+    public static final int MASKED_COMPARE_AND_SWAP = 0x14;
+    public static final int MASKED_FETCH_AND_ADD = 0x15;
+    /** User-mode memory registration: binds or invalidates a memory window. */
+    public static final int UMR = 0x25;
+
+    private Wqe() {
+    }
+
+    /** The blocks that a WQE of this many bytes takes. */
+    public static int blocks(int size) {
+        return (size + BLOCK_SIZE - 1) >>> Integer.numberOfTrailingZeros(BLOCK_SIZE);
+    }
+
+    public static boolean isAtomic(int opcode) {
+        return opcode == COMPARE_AND_SWAP || opcode == FETCH_AND_ADD || isMaskedAtomic(opcode);
+    }
+
+    public static boolean isMaskedAtomic(int opcode) {
+        return opcode == MASKED_COMPARE_AND_SWAP || opcode == MASKED_FETCH_AND_ADD;
+    }
+
+    public static boolean hasRemoteAddress(int opcode) {
+        return opcode == WRITE || opcode == WRITE_WITH_IMMEDIATE || opcode == READ || isAtomic(opcode);
+    }
+
+    public static String name(int opcode) {
+        return switch (opcode) {
+            case NOP -> "NOP";
+            case SEND_WITH_INVALIDATE -> "SEND_WITH_INVALIDATE";
+            case WRITE -> "WRITE";
+            case WRITE_WITH_IMMEDIATE -> "WRITE_WITH_IMMEDIATE";
+            case SEND -> "SEND";
+            case SEND_WITH_IMMEDIATE -> "SEND_WITH_IMMEDIATE";
+            case READ -> "READ";
+            case COMPARE_AND_SWAP -> "COMPARE_AND_SWAP";
+            case FETCH_AND_ADD -> "FETCH_AND_ADD";
+            case MASKED_COMPARE_AND_SWAP -> "MASKED_COMPARE_AND_SWAP";
+            case MASKED_FETCH_AND_ADD -> "MASKED_FETCH_AND_ADD";
+            case UMR -> "UMR";
+            default -> "opcode(%#x)".formatted(opcode);
+        };
+    }
+}
