@@ -9,6 +9,10 @@
   <artifactId>provider-ibverbs</artifactId>
   <description>The system's libibverbs as a provider</description>
 
+  <properties>
+    <test.nativeAccess>--enable-native-access=ALL-UNNAMED</test.nativeAccess>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.verbatim</groupId>

@@ -1,0 +1,134 @@
+package io.verbatim.ibverbs;
+
+import io.verbatim.VerbsException;
+import io.verbatim.VerbsException.Reason;
+import io.verbatim.ibverbs.abi.Call;
+import io.verbatim.spi.linux.Errno;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongUnaryOperator;
+
+/**
+ * The lifetime of one object of the C libraries. A call pins the object while it uses the pointer, and an object keeps
+ * those that it was made from, so C never sees a pointer that it has freed, whatever threads race.
+ */
+final class Handle {
+    private static final int CLOSED = Integer.MIN_VALUE;
+    private static final long PIN_RECHECK_NANOS = Duration.ofMillis(1).toNanos() / 10;
+
+    private final String what;
+    private final long address;
+    private final LongUnaryOperator destructor;
+    private final List<Handle> parents;
+    /** The number of pins, and the CLOSED bit. */
+    private final AtomicInteger pins = new AtomicInteger();
+    private final AtomicInteger children = new AtomicInteger();
+
+    /**
+     * Adopts an object. The caller has pinned the parents.
+     *
+     * @param what
+     *            its name in messages, such as "a memory region on rxe0"
+     * @param destructor
+     *            frees it, and returns zero or a negated errno
+     */
+    Handle(String what, long address, LongUnaryOperator destructor, List<Handle> parents) {
+        this.what = what;
+        this.address = address;
+        this.destructor = destructor;
+        this.parents = parents;
+        parents.forEach(parent -> parent.children.incrementAndGet());
+    }
+
+    /** The pointer, for a caller that keeps the object open by other means, or only compares it. */
+    long address() {
+        return address;
+    }
+
+    boolean isOpen() {
+        return pins.get() >= 0;
+    }
+
+    /** The pointer, for a caller that holds a lock which {@link #close} is only ever called under. */
+    long open() {
+        if (!isOpen()) {
+            throw closed();
+        }
+        return address;
+    }
+
+    /** Returns the pointer, which stays valid until {@link #unpin}. */
+    long pin() {
+        int seen;
+        do {
+            seen = pins.get();
+            if (seen < 0) {
+                throw closed();
+            }
+        } while (!pins.compareAndSet(seen, seen + 1));
+        return address;
+    }
+
+    void unpin() {
+        pins.decrementAndGet();
+    }
+
+    /** Calls a function whose first argument is this object, and returns its result or the negated errno. */
+    long attempt(Call call, long... further) {
+        long[] arguments = new long[further.length + 1];
+        System.arraycopy(further, 0, arguments, 1, further.length);
+        arguments[0] = pin();
+        try {
+            return call.attempt(arguments);
+        } finally {
+            unpin();
+        }
+    }
+
+    /** Like {@link #attempt}, but a failure throws, and says that {@code action} could not be done. */
+    long require(String action, Call call, long... further) {
+        return Call.check(attempt(call, further), action);
+    }
+
+    /** Makes an object that depends on this one and on {@code others}. {@code maker} takes this one's pointer. */
+    Handle create(String child, LongUnaryOperator maker, LongUnaryOperator childDestructor, Handle... others) {
+        List<Handle> pinned = new ArrayList<>();
+        try {
+            pin();
+            pinned.add(this);
+            for (Handle other : others) {
+                other.pin();
+                pinned.add(other);
+            }
+            return new Handle(child, Call.check(maker.applyAsLong(address), "create " + child), childDestructor,
+                    List.copyOf(pinned));
+        } finally {
+            pinned.forEach(Handle::unpin);
+        }
+    }
+
+    VerbsException closed() {
+        return new VerbsException(Reason.CLOSED, "Cannot use " + what + ": it is closed.");
+    }
+
+    /** Frees the object once the calls in progress have returned. If that is refused, it stays open. */
+    synchronized void close() {
+        if (pins.getAndUpdate(seen -> seen | CLOSED) < 0) {
+            return;
+        }
+        while (pins.get() != CLOSED) {
+            LockSupport.parkNanos(PIN_RECHECK_NANOS);
+        }
+        // Some drivers unmap an object's rings before they learn that the kernel refuses, so do not even ask.
+        int errno = children.get() > 0 ? Errno.EBUSY : (int) -destructor.applyAsLong(address);
+        // EIO: the device was removed, and the kernel has destroyed the object itself.
+        if (errno != 0 && errno != Errno.EIO) {
+            pins.set(0);
+            throw Errno.failure(errno, "close " + what);
+        }
+        parents.forEach(parent -> parent.children.decrementAndGet());
+    }
+}

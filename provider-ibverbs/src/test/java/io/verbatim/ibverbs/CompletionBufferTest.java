@@ -1,0 +1,37 @@
+package io.verbatim.ibverbs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbatim.ibverbs.abi.WorkStructs.Wc;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+
+class CompletionBufferTest {
+    private record Entry(int queuePair, long id) {
+    }
+
+    @Test
+    void behavesLikeAQueueThroughGrowthAndRemoval() {
+        SplittableRandom random = new SplittableRandom(1);
+        CompletionBuffer buffer = new CompletionBuffer();
+        Deque<Entry> model = new ArrayDeque<>();
+        for (long id = 0; id < 20_000; id++) {
+            int queuePair = random.nextInt(5);
+            int choice = random.nextInt(200);
+            if (choice == 0) {
+                buffer.removeAll(queuePair);
+                model.removeIf(entry -> entry.queuePair() == queuePair);
+            } else if (choice < 115 || model.isEmpty()) {
+                buffer.addFlushed(queuePair, id);
+                model.add(new Entry(queuePair, id));
+            } else {
+                long at = buffer.take();
+                assertThat(new Entry(Wc.QP_NUM.get(buffer.memory(), at), Wc.WR_ID.get(buffer.memory(), at)))
+                        .isEqualTo(model.remove());
+            }
+            assertThat(buffer.isEmpty()).isEqualTo(model.isEmpty());
+        }
+    }
+}
