@@ -12,10 +12,7 @@ public final class DmaBuffer implements AutoCloseable {
     private final Runnable release;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    /**
-     * @param segment native memory that any thread may use
-     * @param release runs once, at the first {@link #close()}
-     */
+    /** Wraps native memory that any thread may use. {@code release} runs once, at the first close. */
     public DmaBuffer(MemorySegment segment, Runnable release) {
         this.segment = segment;
         this.release = release;

@@ -1,15 +1,16 @@
 package io.verbatim.uverbs;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
 
 /**
- * An unsigned member of a struct in {@link VendorData}, in host byte order. The structs grow at their end, and either
- * side may know a shorter one. As in the kernel, a member past the end reads as 0 and is not written.
+ * An unsigned member of a command's struct, as in {@link VendorData}, in host byte order.
+ * The structs grow at their end, and either side may know a shorter one. As in the kernel, a member past the end reads
+ * as 0 and is not written.
  */
 public record Field(int offset, int bytes) {
     public long getLong(MemorySegment struct) {
@@ -18,9 +19,9 @@ public record Field(int offset, int bytes) {
         }
         return switch (bytes) {
             case Byte.BYTES -> Byte.toUnsignedLong(struct.get(JAVA_BYTE, offset));
-            case Short.BYTES -> Short.toUnsignedLong(struct.get(JAVA_SHORT, offset));
-            case Integer.BYTES -> Integer.toUnsignedLong(struct.get(JAVA_INT, offset));
-            default -> struct.get(JAVA_LONG, offset);
+            case Short.BYTES -> Short.toUnsignedLong(struct.get(JAVA_SHORT_UNALIGNED, offset));
+            case Integer.BYTES -> Integer.toUnsignedLong(struct.get(JAVA_INT_UNALIGNED, offset));
+            default -> struct.get(JAVA_LONG_UNALIGNED, offset);
         };
     }
 
@@ -34,10 +35,24 @@ public record Field(int offset, int bytes) {
         }
         switch (bytes) {
             case Byte.BYTES -> struct.set(JAVA_BYTE, offset, (byte) value);
-            case Short.BYTES -> struct.set(JAVA_SHORT, offset, (short) value);
-            case Integer.BYTES -> struct.set(JAVA_INT, offset, (int) value);
-            default -> struct.set(JAVA_LONG, offset, value);
+            case Short.BYTES -> struct.set(JAVA_SHORT_UNALIGNED, offset, (short) value);
+            case Integer.BYTES -> struct.set(JAVA_INT_UNALIGNED, offset, (int) value);
+            default -> struct.set(JAVA_LONG_UNALIGNED, offset, value);
         }
+    }
+
+    public void set(MemorySegment struct, boolean value) {
+        set(struct, value ? 1 : 0);
+    }
+
+    /** Writes the start of a member that is an array. */
+    public void set(MemorySegment struct, byte[] value) {
+        slice(struct).copyFrom(MemorySegment.ofArray(value));
+    }
+
+    /** A member that is an array or a struct. It must lie within {@code struct}. */
+    public MemorySegment slice(MemorySegment struct) {
+        return struct.asSlice(offset, bytes);
     }
 
     public int end() {

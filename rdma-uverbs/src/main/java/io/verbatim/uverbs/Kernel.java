@@ -2,7 +2,6 @@ package io.verbatim.uverbs;
 
 import io.verbatim.DeviceInfo;
 import io.verbatim.Finding;
-import io.verbatim.VerbsException;
 import io.verbatim.spi.Settings;
 import java.net.InetAddress;
 import java.util.List;
@@ -10,7 +9,7 @@ import java.util.Optional;
 
 /** Where a driver's devices come from: Linux, or an emulated kernel with a device model. */
 public interface Kernel {
-    /** @throws VerbsException {@code UNAVAILABLE} with the way out, if there are none */
+    /** Lists the devices, or throws {@code UNAVAILABLE} with the way out if there are none. */
     List<DeviceInfo> devices(Settings settings);
 
     /** Opens one of {@link #devices}. It has no context until {@link Uverbs#getContext}. */

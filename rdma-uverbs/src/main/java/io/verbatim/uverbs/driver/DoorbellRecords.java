@@ -20,7 +20,7 @@ public final class DoorbellRecords {
     private final int recordsPerPage;
     private final List<Page> pagesWithRoom = new ArrayList<>();
 
-    /** @param recordBytes a power of two; a cache line keeps threads that post to different queues apart */
+    /** The size is a power of two. A cache line keeps threads that post to different queues apart. */
     public DoorbellRecords(Uverbs uverbs, int recordBytes) {
         if (Integer.bitCount(recordBytes) != 1 || recordBytes > uverbs.pageSize()) {
             throw new IllegalArgumentException("A doorbell record must be a power of two of at most a page, not "

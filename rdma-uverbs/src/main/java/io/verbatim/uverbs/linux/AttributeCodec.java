@@ -8,11 +8,11 @@ import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairChange.Attribute;
 import io.verbatim.QueuePairState;
 import io.verbatim.spi.linux.VerbsCodes;
+import io.verbatim.uverbs.Field;
 import io.verbatim.uverbs.linux.CmAbi.Attributes;
 import io.verbatim.uverbs.linux.MemoryAbi.AddressAttributes;
 import io.verbatim.uverbs.linux.QueueAbi.Destination;
 import io.verbatim.uverbs.linux.QueueAbi.ModifyQp;
-import io.verbatim.uverbs.linux.Struct.Field;
 import java.lang.foreign.MemorySegment;
 
 /** Converts paths and queue pair changes to and from the kernel's structs. */

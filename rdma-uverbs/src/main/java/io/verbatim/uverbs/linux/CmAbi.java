@@ -1,6 +1,6 @@
 package io.verbatim.uverbs.linux;
 
-import io.verbatim.uverbs.linux.Struct.Field;
+import io.verbatim.uverbs.Field;
 
 /** The connection manager. Source: {@code rdma/rdma_user_cm.h}. */
 final class CmAbi {

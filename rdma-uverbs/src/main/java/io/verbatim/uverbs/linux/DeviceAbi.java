@@ -1,6 +1,6 @@
 package io.verbatim.uverbs.linux;
 
-import io.verbatim.uverbs.linux.Struct.Field;
+import io.verbatim.uverbs.Field;
 
 /** Command framing, devices, ports and events. Source: {@code rdma/ib_user_verbs.h} and its ioctl headers. */
 final class DeviceAbi {

@@ -13,6 +13,7 @@ import io.verbatim.Transport;
 import io.verbatim.spi.linux.VerbsCodes;
 import io.verbatim.uverbs.DeviceAttributes;
 import io.verbatim.uverbs.DeviceAttributes.Atomics;
+import io.verbatim.uverbs.Field;
 import io.verbatim.uverbs.IoctlMethod;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.linux.DeviceAbi.ExtendedQueryDevice;
@@ -22,7 +23,6 @@ import io.verbatim.uverbs.linux.DeviceAbi.QueryDevice;
 import io.verbatim.uverbs.linux.DeviceAbi.QueryDeviceReply;
 import io.verbatim.uverbs.linux.DeviceAbi.QueryPort;
 import io.verbatim.uverbs.linux.DeviceAbi.QueryPortReply;
-import io.verbatim.uverbs.linux.Struct.Field;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -76,14 +76,15 @@ final class DeviceQueries {
         MemorySegment reply = queryDevice(data);
         Map<Limit, Long> limits = new EnumMap<>(
                 device.identity().transport() == Transport.IWARP ? IWARP_PRIVATE_DATA : INFINIBAND_PRIVATE_DATA);
-        COUNTS.forEach((limit, field) -> limits.put(limit, (long) field.getLimit(reply)));
+        // Some drivers say "plenty" with 2^32 - 1.
+        COUNTS.forEach((limit, field) -> limits.put(limit, Math.min(field.getLong(reply), Integer.MAX_VALUE)));
         long regionBytes = QueryDeviceReply.MAX_MR_SIZE.getLong(reply);
         limits.put(Limit.REGION_BYTES, regionBytes < 0 ? Long.MAX_VALUE : regionBytes);
         limits.put(Limit.MESSAGE_BYTES, QueryPortReply.MAX_MSG_SZ.getLong(queryPort(1)));
-        int atomics = QueryDeviceReply.ATOMIC_CAP.getLimit(reply);
+        long atomics = QueryDeviceReply.ATOMIC_CAP.getLong(reply);
         return new DeviceAttributes(QueryDeviceReply.HW_VER.get(reply),
                 QueryDeviceReply.DEVICE_CAP_FLAGS.getLong(reply),
-                atomics < ATOMICS.size() ? ATOMICS.get(atomics) : Atomics.NONE, limits);
+                atomics < ATOMICS.size() ? ATOMICS.get((int) atomics) : Atomics.NONE, limits);
     }
 
     List<Port> ports() {

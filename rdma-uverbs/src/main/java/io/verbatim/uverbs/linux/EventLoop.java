@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
 final class EventLoop implements AutoCloseable {
     /** Reads what a non-blocking file has. */
     interface Reader {
-        /** @return false if the file will never have more */
+        /** Returns false if the file will never have more */
         boolean readAll();
     }
 

@@ -15,6 +15,7 @@ import io.verbatim.AddressVector;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.spi.linux.VerbsCodes;
+import io.verbatim.uverbs.Field;
 import io.verbatim.uverbs.Uverbs.Region;
 import io.verbatim.uverbs.Uverbs.Window;
 import io.verbatim.uverbs.VendorData;
@@ -30,7 +31,6 @@ import io.verbatim.uverbs.linux.MemoryAbi.FreeDomain;
 import io.verbatim.uverbs.linux.MemoryAbi.FreeWindow;
 import io.verbatim.uverbs.linux.MemoryAbi.Register;
 import io.verbatim.uverbs.linux.MemoryAbi.RegisterReply;
-import io.verbatim.uverbs.linux.Struct.Field;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 

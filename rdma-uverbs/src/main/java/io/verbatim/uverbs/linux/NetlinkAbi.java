@@ -1,6 +1,6 @@
 package io.verbatim.uverbs.linux;
 
-import io.verbatim.uverbs.linux.Struct.Field;
+import io.verbatim.uverbs.Field;
 
 /** Route, neighbour and link queries. Source: {@code linux/rtnetlink.h} and the headers that it includes. */
 final class NetlinkAbi {

@@ -1,6 +1,6 @@
 package io.verbatim.uverbs.linux;
 
-import io.verbatim.uverbs.linux.Struct.Field;
+import io.verbatim.uverbs.Field;
 
 /** Completion queues, queue pairs and shared receive queues. Source: {@code rdma/ib_user_verbs.h}. */
 final class QueueAbi {
