@@ -1,0 +1,74 @@
+package io.verbatim.rxe;
+
+import io.verbatim.spi.CompletionSink;
+import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.driver.CompletionQueueCreation;
+import io.verbatim.uverbs.driver.NumberTable;
+import io.verbatim.uverbs.driver.UverbsCompletionQueue;
+import io.verbatim.uverbs.driver.WqeTrace;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A completion queue: the kernel produces, and the driver consumes. */
+final class RxeCompletionQueue extends UverbsCompletionQueue {
+    private final NumberTable<RxeQueuePair> queuePairs;
+    private final @Nullable WqeTrace trace;
+    private final int capacity;
+    private final Ring ring;
+    private final Runnable armForAny;
+    private final Runnable armForSolicited;
+
+    RxeCompletionQueue(RxeDevice device, CompletionQueueCreation creation) {
+        super(creation);
+        queuePairs = device.queuePairs();
+        trace = device.trace();
+        VendorData data = VendorData.of(0, Ring.PLACE_BYTES);
+        capacity = creation.create(creation.capacity(), data).entries();
+        ring = new Ring(creation.resources(), data.reply(), 0);
+        armForAny = device.uverbs().armCommand(handle(), false);
+        armForSolicited = device.uverbs().armCommand(handle(), true);
+    }
+
+    @Override
+    public int capacity() {
+        return capacity;
+    }
+
+    @Override
+    public int poll(CompletionSink sink, int limit) {
+        int first = ring.consumer();
+        int count = Math.min(limit, ring.distance(first, ring.producer()));
+        if (count == 0) {
+            return 0;
+        }
+        for (int index = first; index < first + count; index++) {
+            long at = ring.slot(index);
+            if (trace != null) {
+                trace.completion(handle(), index, Cqe.describe(ring.memory, at));
+            }
+            // A queue pair's entries are discarded before it leaves the table.
+            Cqe.decode(ring.memory, at, Objects.requireNonNull(queuePairs.get(Cqe.queuePair(ring.memory, at))), sink);
+        }
+        ring.consumeUpTo(first + count);
+        return count;
+    }
+
+    @Override
+    public void arm(boolean solicitedOnly) {
+        (solicitedOnly ? armForSolicited : armForAny).run();
+    }
+
+    /** Drops a queue pair's entries, and moves the older ones that remain up into the gaps, keeping their order. */
+    void discard(int queuePair) {
+        int first = ring.consumer();
+        int dropped = 0;
+        for (int index = first + ring.distance(first, ring.producer()) - 1; index >= first; index--) {
+            if (Cqe.queuePair(ring.memory, ring.slot(index)) == queuePair) {
+                dropped++;
+            } else if (dropped > 0) {
+                ring.copySlot(index, index + dropped);
+            }
+        }
+        ring.consumeUpTo(first + dropped);
+    }
+}

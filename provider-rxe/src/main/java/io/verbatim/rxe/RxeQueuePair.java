@@ -1,0 +1,121 @@
+package io.verbatim.rxe;
+
+import io.verbatim.QueuePairChange;
+import io.verbatim.QueuePairState;
+import io.verbatim.QueuePairType;
+import io.verbatim.spi.BufferList;
+import io.verbatim.spi.QueuePairOwner;
+import io.verbatim.spi.QueuePairSetup;
+import io.verbatim.spi.QueueSizes;
+import io.verbatim.spi.SendWork;
+import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.driver.QueuePairCreation;
+import io.verbatim.uverbs.driver.UverbsQueuePair;
+import io.verbatim.uverbs.driver.WqeTrace;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair: the driver produces on two rings, and the kernel consumes. */
+final class RxeQueuePair extends UverbsQueuePair {
+    /** The kernel reports a flushed request before it frees the slot, so the application may be one slot ahead. */
+    static final int SPARE_SLOTS = 1;
+
+    // The private reply: struct rxe_create_qp_resp.
+    static final int RECEIVE_RING = 0;
+    static final int SEND_RING = 16;
+    static final int REPLY_BYTES = 32;
+
+    final QueuePairOwner owner;
+    final boolean isDatagram;
+
+    private final Uverbs uverbs;
+    private final QueuePairSetup setup;
+    private final @Nullable WqeTrace trace;
+    private final Ring sends;
+    private final @Nullable Ring receives;
+    private final Runnable sendDoorbell;
+    private final Runnable receiveDoorbell;
+
+    RxeQueuePair(RxeDevice device, QueuePairCreation creation) {
+        super(creation);
+        uverbs = device.uverbs();
+        trace = device.trace();
+        setup = creation.setup();
+        owner = setup.owner();
+        isDatagram = setup.type() == QueuePairType.UD;
+
+        QueueSizes sizes = setup.sizes();
+        VendorData data = VendorData.of(0, REPLY_BYTES);
+        creation.create(new QueueSizes(sizes.sendDepth() + SPARE_SLOTS, sizes.receiveDepth() + SPARE_SLOTS,
+                sizes.sendBuffers(), sizes.receiveBuffers(), sizes.inlineBytes()), data);
+        sends = new Ring(creation.resources(), data.reply(), SEND_RING);
+        receives = setup.sharedReceives() == null ? new Ring(creation.resources(), data.reply(), RECEIVE_RING) : null;
+        sendDoorbell = uverbs.sendDoorbell(handle());
+        receiveDoorbell = uverbs.receiveDoorbell(handle());
+
+        device.queuePairs().put(number(), this);
+        creation.resources().onRelease(() -> device.queuePairs().remove(number()));
+    }
+
+    @Override
+    public QueueSizes granted() {
+        return setup.sizes();
+    }
+
+    @Override
+    public boolean postSend(SendWork[] requests, int count, int firstTicket) {
+        int first = sends.producer();
+        for (int i = 0; i < count; i++) {
+            long at = sends.slot(first + i);
+            SendWqe.encode(sends.memory, at, requests[i], firstTicket + i);
+            if (isDatagram) {
+                SendWqe.encodeDestination(sends.memory, at, requests[i]);
+            }
+        }
+        if (trace != null) {
+            traceSends(trace, first, count);
+        }
+        sends.produceUpTo(first + count);
+        sendDoorbell.run();
+        return true;
+    }
+
+    @Override
+    public void postReceive(BufferList[] requests, int count, int firstTicket) {
+        Ring ring = Objects.requireNonNull(receives);
+        int first = ring.producer();
+        for (int i = 0; i < count; i++) {
+            ReceiveWqe.encode(ring.memory, ring.slot(first + i), requests[i], firstTicket + i);
+            if (trace != null) {
+                trace.receive(number(), first + i, ReceiveWqe.describe(ring.memory, ring.slot(first + i)));
+            }
+        }
+        ring.produceUpTo(first + count);
+        // An arriving message finds the ring by itself. But only a call makes the kernel flush what is posted in ERROR,
+        // and it can enter that state without telling the driver.
+        receiveDoorbell.run();
+    }
+
+    @Override
+    protected void discardCompletions() {
+        ((RxeCompletionQueue) setup.sendCompletions()).discard(number());
+        ((RxeCompletionQueue) setup.receiveCompletions()).discard(number());
+    }
+
+    /**
+     * The kernel has emptied the rings, and their indices carry on. But it noted where to send from next before it
+     * dropped the pending sends, and would run their zeroed slots later. A second reset corrects that note.
+     */
+    @Override
+    protected void rewind() {
+        uverbs.modifyQueuePair(handle(), QueuePairChange.to(QueuePairState.RESET), VendorData.NONE);
+    }
+
+    private void traceSends(WqeTrace log, int first, int count) {
+        for (int index = first; index < first + count; index++) {
+            log.send(number(), index, SendWqe.describe(sends.memory, sends.slot(index)));
+        }
+        log.doorbell("qp 0x" + Integer.toHexString(number()) + " send", "POST_SEND command");
+    }
+}
