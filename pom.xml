@@ -125,6 +125,19 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
+          <!-- For modules that a script launches; see tools/lib/launch.sh. -->
+          <executions>
+            <execution>
+              <id>run-time-jars</id>
+              <phase>package</phase>
+              <goals><goal>copy-dependencies</goal></goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputDirectory>${project.build.directory}/lib</outputDirectory>
+                <overWriteSnapshots>true</overWriteSnapshots>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>
@@ -134,6 +147,8 @@
         <version>3.3.0</version>
         <executions>
           <execution>
+            <!-- Maven prints the id when no JDK is found, and the plugin has no other place for a message. -->
+            <id>Verbatim needs JDK 25 or later. Install one, such as Temurin 25, and set JAVA_HOME to it</id>
             <goals><goal>select-jdk-toolchain</goal></goals>
             <configuration><version>[25,)</version></configuration>
           </execution>

@@ -78,6 +78,12 @@ public final class ConnectedPair implements AutoCloseable {
         }
     }
 
+    /** On the configured device, which it opens and closes. */
+    public static ConnectedPair open() throws InterruptedException {
+        Device device = Rdma.open();
+        return open(device, spec -> spec, List.of(device::close));
+    }
+
     /** On the caller's device, which it leaves open. */
     public static ConnectedPair open(Device device) throws InterruptedException {
         return open(device, spec -> spec);
