@@ -23,6 +23,7 @@
     <module>provider-mlx5</module>
     <module>provider-rxe</module>
     <module>provider-ibverbs</module>
+    <module>driver-oracle</module>
   </modules>
 
   <properties>

@@ -24,7 +24,6 @@ void do_event(struct words *words)
 	if (write(state->event_fd, &state->user_handle, sizeof state->user_handle) < 0)
 		fail("cannot queue the event: %m");
 	report_rc(ibv_get_cq_event(cq->channel, &cq, &context));
-	ibv_ack_cq_events(cq, 1);
 }
 
 static size_t parse_bytes(const char *word, uint8_t *bytes, size_t at, size_t size)

@@ -29,8 +29,10 @@ static void get_context(const void *command, void *response)
 	GIVE(reply, log_uar_size, 12);
 	GIVE(reply, num_uars_per_page, 1);
 	GIVE(reply, response_length, sizeof *reply);
-	for (unsigned page = 0; page < total_bfregs / 2; page++)
+	for (unsigned page = 0; page < total_bfregs / 2; page++) {
 		offer_page(page * PAGE, true, "uar%u", page);
+		offer_page((MLX5_IB_MMAP_NC_PAGE << 8 | page) * PAGE, true, "uar%u", page);
+	}
 }
 
 static void create_cq(struct cq *cq, uint32_t depth, const void *command, void *response)

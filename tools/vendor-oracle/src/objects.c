@@ -126,7 +126,7 @@ void do_srq(struct words *words)
 	init.attr.max_sge = take_number(words, "sge", 1);
 	errno = 0;
 	if (add(&srq_table, ibv_create_srq(pd, &init)))
-		trace("granted srq%u depth=%u sge=%u\n", srq_table.count - 1, init.attr.max_wr, init.attr.max_sge);
+		trace("granted srq%u\n", srq_table.count - 1);
 }
 
 void do_mr(struct words *words)

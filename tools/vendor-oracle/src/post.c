@@ -188,6 +188,10 @@ void do_send(struct words *words)
 		parse_send(&request, ah, &chain[n++]);
 	} while (words->count);
 	int rc = wr_api ? post_through_wr_api(ibv_qp_to_qp_ex(qp), chain) : ibv_post_send(qp, chain, &bad);
+	/* The application, not the driver, keeps the key of a type 2 window up to date. */
+	for (size_t i = 0; i < (!rc ? n : bad ? (size_t)(bad - chain) : 0); i++)
+		if (chain[i].opcode == IBV_WR_BIND_MW)
+			chain[i].bind_mw.mw->rkey = chain[i].bind_mw.rkey;
 	report_post(rc, bad ? bad - chain : -1);
 }
 

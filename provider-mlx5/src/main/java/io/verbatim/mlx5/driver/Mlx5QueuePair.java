@@ -63,7 +63,10 @@ final class Mlx5QueuePair extends UverbsQueuePair {
         QueuePairAbi.LOG_RECEIVE_STRIDE.set(request, Sizes.log2(shape.receiveStride()));
         QueuePairAbi.FLAGS.set(request, device.scattersToCqe() ? QueuePairAbi.SCATTER_TO_CQE : 0);
         QueuePairAbi.USER_INDEX.set(request, device.takeUserIndex(resources));
-        SendRegister register = device.uars().assign(data, () -> creation.create(setup.sizes(), data));
+        QueueSizes asked = setup.sizes();
+        QueueSizes told = new QueueSizes(asked.sendDepth(), asked.receiveDepth(), asked.sendBuffers(),
+                asked.receiveBuffers(), shape.granted().inlineBytes());
+        SendRegister register = device.uars().assign(data, () -> creation.create(told, data));
         register.addUser();
         resources.onRelease(register::removeUser);
 

@@ -1,0 +1,62 @@
+package io.verbatim.oracle.kernel;
+
+import io.verbatim.Gid;
+import io.verbatim.GidEntry;
+import io.verbatim.Limit;
+import io.verbatim.Port;
+import io.verbatim.Transport;
+import io.verbatim.uverbs.DeviceAttributes;
+import io.verbatim.uverbs.DeviceIdentity;
+import java.net.InetAddress;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
+/** What the oracle's kernel and sysfs say about a device and its port. */
+final class Answers {
+    private static final long QUEUES = 64;
+    private static final long REGIONS = 1024;
+    private static final long READ_DEPTH = 16;
+    private static final int MTU = 4096;
+    private static final Gid GID = Gid.of(InetAddress.ofLiteral("fe80::ff:fe00:1"));
+
+    private Answers() {
+    }
+
+    static DeviceIdentity identity(StandIn device) {
+        DeviceType type = device.type();
+        Transport transport = type.iwarp()
+                ? Transport.IWARP
+                : device.isEthernet() ? Transport.ROCE : Transport.INFINIBAND;
+        return new DeviceIdentity("oracle0", transport, type.pciVendor(), type.pciDevice(), type.abiVersion());
+    }
+
+    static DeviceAttributes attributes(StandIn device, boolean windows) {
+        Map<Limit, Long> limits = new EnumMap<>(Limit.class);
+        set(limits, QUEUES, Limit.QUEUE_PAIRS, Limit.COMPLETION_QUEUES, Limit.SHARED_RECEIVE_QUEUES);
+        set(limits, windows ? QUEUES : 0, Limit.WINDOWS);
+        set(limits, REGIONS, Limit.REGIONS, Limit.ADDRESS_HANDLES);
+        set(limits, 1, Limit.DOMAINS);
+        set(limits, device.knob("max_qp_wr"), Limit.QUEUE_DEPTH, Limit.SHARED_RECEIVE_DEPTH);
+        set(limits, device.knob("max_sge"), Limit.SEND_BUFFERS, Limit.READ_BUFFERS, Limit.RECEIVE_BUFFERS,
+                Limit.SHARED_RECEIVE_BUFFERS);
+        set(limits, (1 << 22) - 1, Limit.COMPLETIONS);
+        set(limits, 1 << 30, Limit.MESSAGE_BYTES);
+        set(limits, Long.MAX_VALUE, Limit.REGION_BYTES);
+        set(limits, READ_DEPTH, Limit.INITIATOR_DEPTH, Limit.RESPONDER_DEPTH);
+        return new DeviceAttributes(device.knob("hw_ver"),
+                DeviceAttributes.MEMORY_MANAGEMENT_EXTENSIONS | (windows ? DeviceAttributes.WINDOW_TYPE_2B : 0),
+                DeviceAttributes.Atomics.DEVICE, limits);
+    }
+
+    static Port port(StandIn device) {
+        boolean roce = device.isEthernet() && !device.type().iwarp();
+        return Port.of(1, Port.State.ACTIVE).withMtu(MTU, MTU).withLid(device.isEthernet() ? 0 : 1)
+                .withGids(List.of(GidEntry.of(0, GID, roce ? GidEntry.Type.ROCE_V2 : GidEntry.Type.INFINIBAND)));
+    }
+
+    private static void set(Map<Limit, Long> limits, long value, Limit... which) {
+        Arrays.stream(which).forEach(limit -> limits.put(limit, value));
+    }
+}

@@ -1,0 +1,2 @@
+/** Makes valid scenarios from a seed. */
+package io.verbatim.oracle.random;

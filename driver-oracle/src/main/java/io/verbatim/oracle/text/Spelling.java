@@ -1,0 +1,44 @@
+package io.verbatim.oracle.text;
+
+import io.verbatim.CompletionStatus;
+import io.verbatim.Operation;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** How a scenario names operations and statuses. */
+public final class Spelling {
+    private static final Map<String, Operation> OPERATIONS = new TreeMap<>(Map.of("send", Operation.SEND, "send_imm",
+            Operation.SEND_WITH_IMMEDIATE, "send_with_inv", Operation.SEND_WITH_INVALIDATE, "write", Operation.WRITE,
+            "write_imm", Operation.WRITE_WITH_IMMEDIATE, "read", Operation.READ, "cmp_swap", Operation.COMPARE_AND_SWAP,
+            "fetch_add", Operation.FETCH_AND_ADD, "local_inv", Operation.LOCAL_INVALIDATE, "bind_mw",
+            Operation.BIND_WINDOW));
+
+    private Spelling() {
+    }
+
+    public static Operation operation(String word) {
+        Operation operation = OPERATIONS.get(word);
+        if (operation == null) {
+            throw new ScenarioException("unknown operation '" + word + "'; try one of " + OPERATIONS.keySet());
+        }
+        return operation;
+    }
+
+    public static String of(Operation operation) {
+        return OPERATIONS.entrySet().stream().filter(entry -> entry.getValue() == operation).findFirst().orElseThrow()
+                .getKey();
+    }
+
+    public static CompletionStatus status(String word) {
+        for (CompletionStatus status : CompletionStatus.values()) {
+            if (of(status).equals(word)) {
+                return status;
+            }
+        }
+        throw new ScenarioException("unknown status '" + word + "'");
+    }
+
+    public static String of(CompletionStatus status) {
+        return status == CompletionStatus.WR_FLUSH_ERR ? "flush" : Words.word(status).replace("_err", "");
+    }
+}
