@@ -1,0 +1,24 @@
+package io.verbatim.softnic;
+
+import io.verbatim.Access;
+import io.verbatim.uverbs.Uverbs;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+
+/**
+ * An extension of an emulated context, for testing a model without its driver. The test sends the commands and stores
+ * that another driver made, and fixes here what that driver took from its own kernel.
+ */
+public interface Replay {
+    /** Lets private commands name {@code memory} by {@code address}. */
+    void mapDma(long address, MemorySegment memory);
+
+    /** Registers memory that requests name by this address and key. Keys must differ in their upper 24 bits. */
+    Uverbs.Region registerMemory(int domain, MemorySegment memory, long address, int key, Set<Access> access);
+
+    /** Gives the next queue pair this number, unless its model claims one. */
+    void numberNextQueuePair(int number);
+
+    /** Gives the next completion queue this number. */
+    void numberNextCompletionQueue(int number);
+}

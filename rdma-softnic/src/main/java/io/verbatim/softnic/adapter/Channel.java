@@ -1,0 +1,25 @@
+package io.verbatim.softnic.adapter;
+
+import io.verbatim.QueuePairChange;
+
+/**
+ * A link's side of one queue pair. Every method is called under the {@link Requester}'s lock, which therefore can guard
+ * the channel's sending state; {@link #modified} and {@link #close} hold the {@link Responder}'s too.
+ */
+public interface Channel {
+    /**
+     * Takes the next request, without blocking. The link reports its end to the requester, during this call or later
+     * and from any thread. It may keep the entry until then, or until {@link #rewind}.
+     *
+     * @return false if there is no room: the same request is offered again after {@link Requester#resume}
+     */
+    boolean transmit(SendEntry request);
+
+    /** Forget every request that was taken and not acknowledged: they are offered again, in order, or flushed. */
+    void rewind();
+
+    /** Follows each {@link SoftQueuePair#modify}. The queue pair has the new state and attributes. */
+    void modified(QueuePairChange change);
+
+    void close();
+}

@@ -1,0 +1,43 @@
+package io.verbatim.softnic.adapter;
+
+import io.verbatim.AddressVector;
+import io.verbatim.Capabilities;
+import io.verbatim.ConnectionOptions;
+import io.verbatim.Port;
+import io.verbatim.spi.ConnectionDriver;
+import io.verbatim.spi.ConnectionEvents;
+import io.verbatim.spi.DeviceDriver;
+import io.verbatim.spi.ListenerDriver;
+import io.verbatim.spi.ListenerEvents;
+import io.verbatim.spi.QueuePairDriver;
+import java.net.InetSocketAddress;
+import java.util.Map;
+
+/** Carries one adapter's messages and connection requests, and gives it its addresses. Thread-safe. */
+public interface Link {
+    /** Takes from a device's capabilities what the link cannot carry, and sets the limits of private data. */
+    Capabilities restrict(Capabilities offered);
+
+    /** The adapter's only port, as it is now. */
+    Port port();
+
+    /** The Ethernet address of the next hop, with the first byte in bits 47 to 40. */
+    long macOf(AddressVector path);
+
+    /** Makes the link's side of a new queue pair. */
+    Channel attach(SoftQueuePair queuePair);
+
+    /** See {@link DeviceDriver#listen}. */
+    ListenerDriver listen(InetSocketAddress address, int backlog, ListenerEvents events);
+
+    /** See {@link DeviceDriver#connect}, and {@link ManagedQueuePair} for moving the states. */
+    ConnectionDriver connect(QueuePairDriver queuePair, InetSocketAddress peer, ConnectionOptions options,
+            ConnectionEvents events);
+
+    /** The link's own counts, beside those of {@link Counter}. */
+    default Map<String, Long> counters() {
+        return Map.of();
+    }
+
+    void close();
+}

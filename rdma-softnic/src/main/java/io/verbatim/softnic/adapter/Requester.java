@@ -1,0 +1,345 @@
+package io.verbatim.softnic.adapter;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbatim.AsyncEvent;
+import io.verbatim.CompletionStatus;
+import io.verbatim.QueuePairState;
+import io.verbatim.QueuePairType;
+import io.verbatim.softnic.model.QueuePairModel;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sending half of a queue pair: fetches requests, offers them to the link in order, and completes them in order.
+ *
+ * <p>Its monitor is its lock. A link holds it for every call but {@link #ring}, as it does inside
+ * {@link Channel#transmit}, and may hold no responder's lock when it takes it.
+ */
+public final class Requester {
+    /** Far more than a ring holds: it ends the doorbell of a broken ring that always looks valid. */
+    private static final int MOST_FETCHES = 1 << 22;
+
+    private final SoftQueuePair queuePair;
+    private final QueuePairModel rings;
+    private final Backlog backlog = new Backlog();
+    private final Retries retries;
+    private final Buffers buffers = new Buffers();
+    private final Buffers atomicResult = new Buffers();
+    private MemorySegment resultBytes = MemorySegment.NULL;
+    private long nextSequence;
+    private int fetchesInFlight;
+    private boolean advancing;
+    private boolean draining;
+    private long completedRequests;
+    private long completedBytes;
+
+    Requester(SoftQueuePair queuePair) {
+        this.queuePair = queuePair;
+        rings = queuePair.parts.model();
+        retries = new Retries(queuePair, this::onTimer);
+    }
+
+    /** The send doorbell. */
+    public synchronized void ring() {
+        if (queuePair.state() == QueuePairState.RESET) {
+            return;
+        }
+        for (int i = 0; i < MOST_FETCHES && fetch(); i++) {
+            resume();
+        }
+    }
+
+    /** Does all that can be done now. A link calls it when it has room again. */
+    public void resume() {
+        if (advancing) {
+            return;
+        }
+        advancing = true;
+        try {
+            boolean more;
+            do {
+                more = step();
+            } while (more);
+        } finally {
+            advancing = false;
+        }
+        SendEntry oldest = backlog.oldest();
+        if (oldest != null && oldest.started) {
+            if (queuePair.type() == QueuePairType.RC) {
+                retries.expectAnswer();
+            }
+        } else if (draining && queuePair.state() == QueuePairState.SQD) {
+            draining = false;
+            queuePair.raise(AsyncEvent.Type.SEND_QUEUE_DRAINED);
+        }
+    }
+
+    /**
+     * Checks and lists part of a request's own memory: what a send or write carries, or where a read's answer goes.
+     *
+     * @return a list that the next call reuses; null if the request may not touch it, and should be {@link #abandon}ed
+     */
+    public @Nullable Buffers buffersOf(SendEntry request, long from, long length) {
+        if (request.inlineBytes > 0) {
+            return buffers.wrap(request.staging, from, length);
+        }
+        boolean writing = request.fetches();
+        if (!request.resolve(queuePair.domain, writing, from, length, buffers)) {
+            return null;
+        }
+        if (writing) {
+            request.capture(request.length(), from, buffers);
+        }
+        return buffers;
+    }
+
+    /** Stores what an atomic's target held; false means the same as null from {@link #buffersOf}. */
+    public boolean deliverAtomic(SendEntry request, long original) {
+        if (resultBytes.byteSize() == 0) {
+            resultBytes = Arena.ofAuto().allocate(JAVA_LONG);
+        }
+        boolean swap = request.bigEndianResult && ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN);
+        if (request.length() == Long.BYTES) {
+            resultBytes.set(JAVA_LONG, 0, swap ? Long.reverseBytes(original) : original);
+        } else {
+            resultBytes.set(JAVA_INT, 0, swap ? Integer.reverseBytes((int) original) : (int) original);
+        }
+        Buffers target = buffersOf(request, 0, request.length());
+        return target != null && atomicResult.wrap(resultBytes, 0, request.length()).copyTo(target);
+    }
+
+    /**
+     * Completes the requests up to and including this one. Reads and atomics among them must have their data. On UC and
+     * UD, a link acknowledges a request itself once it has left.
+     */
+    public void acknowledge(long sequence) {
+        retire(sequence);
+        resume();
+    }
+
+    /** The peer took part of a request: restarts the timeout and refills the retry budgets. */
+    public void progressed() {
+        retries.progressed();
+        resume();
+    }
+
+    /** The peer refused this request for good, and so took those before it. */
+    public void refused(long sequence, CompletionStatus status) {
+        SendEntry request = retireBefore(sequence);
+        if (request != null) {
+            failOldest(request, status);
+        }
+        resume();
+    }
+
+    /** The peer had no receive for this request, and took those before it. */
+    public void receiverNotReady(long sequence, int timerCode) {
+        SendEntry request = retireBefore(sequence);
+        if (request != null && !retries.isPaused()) {
+            queuePair.adapter.count(Counter.RNR_NAKS_RECEIVED);
+            if (retries.spendRnrRetry(timerCode)) {
+                goBack();
+            } else {
+                failOldest(request, CompletionStatus.RNR_RETRY_EXC_ERR);
+            }
+        }
+        resume();
+    }
+
+    /** The peer missed something: offers every unacknowledged request again, at the cost of one retry. */
+    public void retry() {
+        SendEntry oldest = backlog.oldest();
+        if (oldest != null && oldest.started && !retries.isPaused()) {
+            if (retries.spendRetry()) {
+                queuePair.adapter.count(Counter.RETRIES);
+                goBack();
+            } else {
+                failOldest(oldest, CompletionStatus.RETRY_EXC_ERR);
+            }
+        }
+        resume();
+    }
+
+    /** A fault on this side: the request fails once those before it have completed, and no later one is offered. */
+    public void abandon(SendEntry request, CompletionStatus status) {
+        request.status = status;
+        backlog.continueFrom(request);
+        resume();
+    }
+
+    /** Follows a change that the queue pair has made. */
+    void modified(QueuePairState from) {
+        draining = queuePair.state() == QueuePairState.SQD && (draining || from == QueuePairState.RTS);
+    }
+
+    /** Drops all requests without completing them. */
+    void reset() {
+        queuePair.channel().rewind();
+        while (backlog.oldest() != null) {
+            backlog.removeOldest();
+        }
+        retries.stop();
+        nextSequence = 0;
+        fetchesInFlight = 0;
+    }
+
+    synchronized void awaitAccess() {
+        buffers.forget();
+    }
+
+    /** The counts of the data path are kept here, and reach the adapter's only when asked for. */
+    synchronized void publishCounts() {
+        queuePair.adapter.count(Counter.REQUESTS_COMPLETED, completedRequests);
+        queuePair.adapter.count(Counter.REQUEST_BYTES, completedBytes);
+        completedRequests = 0;
+        completedBytes = 0;
+    }
+
+    private boolean fetch() {
+        SendEntry request = backlog.blank();
+        try {
+            if (!rings.fetchSend(request)) {
+                return false;
+            }
+        } catch (RuntimeException fault) {
+            queuePair.fault(fault);
+            resume();
+            return false;
+        }
+        request.message.length = request.bufferBytes + request.inlineBytes;
+        backlog.append(request);
+        return true;
+    }
+
+    /** Returns whether there may be more to do. */
+    private boolean step() {
+        QueuePairState state = queuePair.state();
+        if (state == QueuePairState.ERROR || state == QueuePairState.SQE) {
+            flush();
+            return false;
+        }
+        SendEntry request = backlog.unsent();
+        if (request == null || retries.isPaused()
+                || !(state == QueuePairState.RTS || (state == QueuePairState.SQD && request.started))) {
+            return false;
+        }
+        if (!request.started && request.status == CompletionStatus.SUCCESS) {
+            request.status = SendRules.check(queuePair, request);
+        }
+        if (request.status != CompletionStatus.SUCCESS || request.isLocal()) {
+            return finishWithoutLink(request);
+        }
+        if (!request.started && !start(request)) {
+            return false;
+        }
+        // The link may complete the request, or go back, before it returns.
+        backlog.continueFrom(request.next);
+        if (!queuePair.channel().transmit(request)) {
+            backlog.continueFrom(request);
+            return false;
+        }
+        return true;
+    }
+
+    private boolean start(SendEntry request) {
+        if (request.fenced && fetchesInFlight > 0) {
+            return false;
+        }
+        if (request.fetches()) {
+            if (fetchesInFlight >= queuePair.attributes().initiatorDepth()) {
+                return false;
+            }
+            fetchesInFlight++;
+        }
+        request.started = true;
+        request.sequence = nextSequence++;
+        return true;
+    }
+
+    /** Waits for everything before it, which is the fence that an invalidation needs. */
+    private boolean finishWithoutLink(SendEntry request) {
+        if (!request.equals(backlog.oldest())) {
+            return false;
+        }
+        CompletionStatus status = request.status == CompletionStatus.SUCCESS
+                ? SendRules.executeLocally(queuePair, request)
+                : request.status;
+        if (status == CompletionStatus.SUCCESS) {
+            completeOldest(request, status);
+        } else {
+            failOldest(request, status);
+        }
+        return true;
+    }
+
+    private void retire(long sequence) {
+        SendEntry oldest = backlog.oldest();
+        while (oldest != null && oldest.started && oldest.sequence <= sequence
+                && oldest.status == CompletionStatus.SUCCESS) {
+            completeOldest(oldest, CompletionStatus.SUCCESS);
+            retries.progressed();
+            oldest = backlog.oldest();
+        }
+    }
+
+    /** Returns the request with this sequence, unless the answer about it is stale. */
+    private @Nullable SendEntry retireBefore(long sequence) {
+        retire(sequence - 1);
+        SendEntry oldest = backlog.oldest();
+        return oldest != null && oldest.started && oldest.sequence == sequence ? oldest : null;
+    }
+
+    private void goBack() {
+        queuePair.channel().rewind();
+        backlog.continueFrom(backlog.oldest());
+    }
+
+    private void failOldest(SendEntry request, CompletionStatus status) {
+        queuePair.failSending(); // First, so that whoever polls the error finds the new state.
+        queuePair.channel().rewind();
+        queuePair.adapter.count(Counter.REQUESTS_FAILED);
+        completeOldest(request, status);
+    }
+
+    private void flush() {
+        queuePair.responder().flush();
+        queuePair.channel().rewind();
+        retries.progressed();
+        for (SendEntry request = backlog.oldest(); request != null; request = backlog.oldest()) {
+            queuePair.adapter.count(Counter.REQUESTS_FLUSHED);
+            completeOldest(request, CompletionStatus.WR_FLUSH_ERR);
+        }
+    }
+
+    private void completeOldest(SendEntry request, CompletionStatus status) {
+        request.status = status;
+        if (request.started && request.fetches()) {
+            fetchesInFlight--;
+        }
+        if (status == CompletionStatus.SUCCESS) {
+            completedRequests++;
+            completedBytes += request.length();
+        }
+        try {
+            if ((request.signaled() || status != CompletionStatus.SUCCESS)
+                    && !queuePair.parts.sendCompletions().add(rings, request)) {
+                queuePair.fail(AsyncEvent.Type.QUEUE_PAIR_FATAL);
+            }
+        } catch (RuntimeException fault) {
+            queuePair.fault(fault);
+        }
+        backlog.removeOldest();
+    }
+
+    private synchronized void onTimer() {
+        if (retries.expired() == Retries.Waiting.FOR_ANSWER) {
+            retry();
+        } else {
+            resume();
+        }
+    }
+}

@@ -1,0 +1,111 @@
+package io.verbatim.softnic.kernel;
+
+import io.verbatim.Capabilities;
+import io.verbatim.Limit;
+import io.verbatim.Operation;
+import io.verbatim.ResourcePool;
+import io.verbatim.VerbsException;
+import io.verbatim.softnic.EmulatedDevice;
+import io.verbatim.softnic.adapter.Adapter;
+import io.verbatim.softnic.link.Adapters;
+import io.verbatim.softnic.link.SharedDevices;
+import io.verbatim.softnic.model.DeviceModel;
+import io.verbatim.softnic.model.DeviceProfile;
+import io.verbatim.softnic.model.IdPool;
+import io.verbatim.spi.Option;
+import io.verbatim.spi.Settings;
+import io.verbatim.spi.linux.Errno;
+import io.verbatim.uverbs.DeviceAttributes;
+import io.verbatim.uverbs.Uverbs;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** What the contexts of one emulated device share. Its monitor keeps their commands from overlapping. */
+public final class KernelDevice implements EmulatedDevice {
+    public static final Option<Boolean> MODEL_THREAD = Option.flag("model-thread",
+            "Run the device model on a thread of its own, not inside the doorbell; for stress tests", false).shared();
+
+    private static final int NUMBERS = 1 << 24;
+    private static final SharedDevices<KernelDevice> OPEN = new SharedDevices<>(KernelDevice::counters,
+            device -> device.adapter.close());
+
+    final DeviceProfile profile;
+    final Adapter adapter;
+    final RegisterBus bus;
+    final IdPool domainNumbers = new IdPool("domain numbers", NUMBERS, 0);
+    final IdPool completionQueueNumbers = new IdPool("completion queue numbers", NUMBERS, 0);
+    final IdPool sharedQueueNumbers = new IdPool("shared receive queue numbers", NUMBERS, 0);
+    private final DeviceModel model;
+
+    private KernelDevice(DeviceModel model, DeviceProfile profile, Settings settings) {
+        this.model = model;
+        this.profile = profile;
+        boolean threaded = settings.get(MODEL_THREAD);
+        adapter = Adapters.open(profile, settings);
+        bus = new RegisterBus(adapter, threaded);
+    }
+
+    /** {@code model} is dropped if an equal device is open already. */
+    public static Uverbs openContext(DeviceModel model, Settings settings) {
+        DeviceProfile profile = model.profile();
+        String name = model.getClass().getName() + " " + profile.identity();
+        return new KernelContext(OPEN.acquire(name, settings, () -> new KernelDevice(model, profile, settings)));
+    }
+
+    /** Runs a command. As on PCIe, the register stores that came before it reach the device first. */
+    <T> T call(Supplier<T> command) {
+        bus.drain();
+        synchronized (this) {
+            return command.get();
+        }
+    }
+
+    void run(Runnable command) {
+        call(() -> {
+            command.run();
+            return this;
+        });
+    }
+
+    /** The model's limits, as far as the adapter and its link can meet them. */
+    DeviceAttributes attributes() {
+        DeviceAttributes wanted = profile.attributes();
+        Capabilities granted = adapter.capabilities();
+        Map<Limit, Long> limits = new EnumMap<>(Limit.class);
+        EnumSet.complementOf(EnumSet.of(Limit.INLINE_BYTES)).forEach(limit -> limits.put(limit, granted.limit(limit)));
+        return new DeviceAttributes(wanted.hardwareVersion(), wanted.flags(),
+                granted.supports(Operation.FETCH_AND_ADD) ? wanted.atomics() : DeviceAttributes.Atomics.NONE, limits);
+    }
+
+    List<ResourcePool> pools() {
+        return call(() -> Stream.concat(model.pools().stream(), adapter.pools().stream()).toList());
+    }
+
+    private Map<String, Long> counters() {
+        return call(() -> {
+            Map<String, Long> counts = new LinkedHashMap<>(adapter.counters());
+            counts.putAll(model.counters());
+            return counts;
+        });
+    }
+
+    VerbsException refusal(int errno, String action, String why) {
+        return Errno.failure(errno, action + " on " + adapter, Errno.failure(errno, action).reason(), why);
+    }
+
+    @Override
+    public List<String> faults() {
+        bus.drain();
+        return adapter.faults();
+    }
+
+    @Override
+    public DeviceModel model() {
+        return model;
+    }
+}

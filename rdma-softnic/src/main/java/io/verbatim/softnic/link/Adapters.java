@@ -1,0 +1,63 @@
+package io.verbatim.softnic.link;
+
+import io.verbatim.Capabilities;
+import io.verbatim.DeviceInfo;
+import io.verbatim.Feature;
+import io.verbatim.Operation;
+import io.verbatim.QueuePairType;
+import io.verbatim.softnic.adapter.Adapter;
+import io.verbatim.softnic.model.DeviceProfile;
+import io.verbatim.spi.Option;
+import io.verbatim.spi.Settings;
+import io.verbatim.uverbs.DeviceAttributes;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Makes software adapters from a device's profile and a provider's settings. */
+public final class Adapters {
+    private static final Option<LinkKind> LINK = Option
+            .choice("link", "How the software adapter reaches its peers", LinkKind.LOCAL).shared();
+    private static final Option<Optional<Long>> LOCKED_MEMORY_LIMIT = Option.longInteger("locked-memory-limit",
+            "Bytes that may be registered at once on the software adapter, as ulimit -l allows on a real one",
+            Long.MAX_VALUE, 0, Long.MAX_VALUE).optional().shared();
+
+    /** The options that a provider on the software adapter must list. */
+    public static final List<Option<?>> OPTIONS = List.of(LINK, LOCKED_MEMORY_LIMIT);
+
+    private Adapters() {
+    }
+
+    /** Describes a device without opening it. */
+    public static DeviceInfo describe(String name, Settings settings) {
+        LinkKind link = settings.get(LINK);
+        return DeviceInfo.of(settings.provider(), name, true).withAddresses(link.addresses()).withDetail("link",
+                link.name().toLowerCase(Locale.ROOT));
+    }
+
+    public static Adapter open(DeviceProfile profile, Settings settings) {
+        return new Adapter(profile, capabilities(profile), settings.get(LOCKED_MEMORY_LIMIT).orElse(Long.MAX_VALUE),
+                settings.get(LINK)::open);
+    }
+
+    /** All that the adapter can do for such a device, before a link restricts it. */
+    public static Capabilities capabilities(DeviceProfile profile) {
+        DeviceAttributes attributes = profile.attributes();
+        Capabilities.Builder capabilities = Capabilities.builder(profile.identity().transport());
+        for (QueuePairType type : QueuePairType.values()) {
+            capabilities.type(type, profile.supports(type));
+        }
+        for (Operation operation : Operation.values()) {
+            capabilities.operation(operation, operation != Operation.VENDOR
+                    && (!operation.isAtomic() || attributes.atomics() != DeviceAttributes.Atomics.NONE));
+        }
+        for (Feature feature : List.of(Feature.CONNECTION_MANAGEMENT, Feature.MANUAL_CONNECTION,
+                Feature.SEND_QUEUE_DRAIN, Feature.SHARED_RECEIVE_QUEUES, Feature.SHARED_RECEIVE_LIMIT,
+                Feature.MASKED_ATOMICS_32, Feature.GLOBAL_ATOMICS)) {
+            capabilities.feature(feature, true);
+        }
+        attributes.limits().forEach(capabilities::limit);
+        // InfiniBand's transport has no UC opcode for it.
+        return capabilities.withhold(QueuePairType.UC, Operation.SEND_WITH_INVALIDATE).build();
+    }
+}

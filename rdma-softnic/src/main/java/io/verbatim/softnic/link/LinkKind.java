@@ -1,0 +1,26 @@
+package io.verbatim.softnic.link;
+
+import io.verbatim.softnic.adapter.Adapter;
+import io.verbatim.softnic.adapter.Link;
+import io.verbatim.softnic.link.local.LocalLink;
+import java.net.InetAddress;
+import java.util.List;
+
+/** The values of {@code verbatim.link}. */
+enum LinkKind {
+    /** Between the devices of this JVM. */
+    LOCAL;
+
+    Link open(Adapter adapter) {
+        return switch (this) {
+            case LOCAL -> new LocalLink(adapter);
+        };
+    }
+
+    /** Those on which a device can listen, the most useful first. */
+    List<InetAddress> addresses() {
+        return switch (this) {
+            case LOCAL -> List.of(InetAddress.getLoopbackAddress());
+        };
+    }
+}

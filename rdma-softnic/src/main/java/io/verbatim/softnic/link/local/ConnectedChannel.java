@@ -1,0 +1,127 @@
+package io.verbatim.softnic.link.local;
+
+import io.verbatim.CompletionStatus;
+import io.verbatim.QueuePairChange;
+import io.verbatim.QueuePairChange.Attribute;
+import io.verbatim.QueuePairType;
+import io.verbatim.softnic.adapter.Buffers;
+import io.verbatim.softnic.adapter.Channel;
+import io.verbatim.softnic.adapter.Counter;
+import io.verbatim.softnic.adapter.Message;
+import io.verbatim.softnic.adapter.Requester;
+import io.verbatim.softnic.adapter.Responder;
+import io.verbatim.softnic.adapter.SendEntry;
+import io.verbatim.softnic.adapter.SoftQueuePair;
+import io.verbatim.softnic.adapter.Verdict;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of an RC or UC connection. A message is answered within {@link #transmit}, or never: a peer that is absent,
+ * not ready, connected elsewhere or expecting another sequence number is silent, and the requester's timer takes over.
+ */
+final class ConnectedChannel implements Channel {
+    private static final int SEQUENCE_MASK = 0xff_ffff;
+
+    private final LocalLink link;
+    private final SoftQueuePair queuePair;
+    private final Requester requester;
+    private final boolean reliable;
+    private @Nullable LocalLink peerLink;
+    /** Sequence numbers count messages here, not packets. */
+    private int firstSequence;
+    private int expectedSequence;
+
+    ConnectedChannel(LocalLink link, SoftQueuePair queuePair) {
+        this.link = link;
+        this.queuePair = queuePair;
+        requester = queuePair.requester();
+        reliable = queuePair.type() == QueuePairType.RC;
+    }
+
+    @Override
+    public boolean transmit(SendEntry request) {
+        Buffers local = requester.buffersOf(request, 0, request.length());
+        if (local == null) {
+            requester.abandon(request, CompletionStatus.LOC_PROT_ERR);
+            return true;
+        }
+        SoftQueuePair peer = peerLink == null
+                ? null
+                : peerLink.adapter.queuePair(queuePair.attributes().remoteQueuePair());
+        Verdict verdict = Verdict.DROPPED;
+        int rnrTimer = 0;
+        if (peer != null && peer.channel() instanceof ConnectedChannel far) {
+            synchronized (peer.responder()) {
+                verdict = far.receive(this, request, local);
+                rnrTimer = peer.attributes().rnrTimer();
+            }
+        } else {
+            link.adapter.count(Counter.MESSAGES_DROPPED);
+        }
+        answer(request, verdict, rnrTimer);
+        return true;
+    }
+
+    private void answer(SendEntry request, Verdict verdict, int rnrTimer) {
+        if (verdict == Verdict.CALLER_FAULT || (verdict == Verdict.ACCEPTED && request.operation().isAtomic()
+                && !requester.deliverAtomic(request, request.message().original))) {
+            requester.abandon(request, CompletionStatus.LOC_PROT_ERR);
+        } else if (verdict == Verdict.ACCEPTED || !reliable) {
+            requester.acknowledge(request.sequence());
+        } else if (verdict == Verdict.NOT_READY) {
+            requester.receiverNotReady(request.sequence(), rnrTimer);
+        } else if (verdict != Verdict.DROPPED) {
+            requester.refused(request.sequence(), verdict.status());
+        }
+    }
+
+    /** Runs under this end's responder's lock, on the sender's thread. */
+    private Verdict receive(ConnectedChannel sender, SendEntry request, Buffers data) {
+        long sequence = sender.firstSequence + request.sequence();
+        if (!sender.link.equals(peerLink) || sender.queuePair.number() != queuePair.attributes().remoteQueuePair()
+                || sender.reliable != reliable || (reliable && ((sequence - expectedSequence) & SEQUENCE_MASK) != 0)) {
+            link.adapter.count(Counter.MESSAGES_DROPPED);
+            return Verdict.DROPPED;
+        }
+        Verdict verdict = execute(queuePair.responder(), request.message(), data);
+        if (verdict == Verdict.ACCEPTED) {
+            expectedSequence++;
+        }
+        return verdict;
+    }
+
+    private static Verdict execute(Responder responder, Message message, Buffers data) {
+        if (message.operation.isWrite()) {
+            return responder.write(message, data, true, true);
+        }
+        if (message.operation.isSend()) {
+            return responder.send(message, data, true, true);
+        }
+        if (message.operation.isAtomic()) {
+            return responder.atomic(message);
+        }
+        Verdict admitted = responder.admitRead(message);
+        return admitted == Verdict.ACCEPTED ? responder.read(message.remoteKey, message.remoteAddress, data) : admitted;
+    }
+
+    @Override
+    public void rewind() {
+        // Nothing is kept between calls.
+    }
+
+    @Override
+    public void modified(QueuePairChange change) {
+        change.path().ifPresent(path -> peerLink = LocalLink.at(path));
+        if (change.has(Attribute.SEND_SEQUENCE)) {
+            firstSequence = change.get(Attribute.SEND_SEQUENCE);
+        }
+        if (change.has(Attribute.RECEIVE_SEQUENCE)) {
+            expectedSequence = change.get(Attribute.RECEIVE_SEQUENCE);
+        }
+    }
+
+    @Override
+    public void close() {
+        peerLink = null;
+    }
+}

@@ -1,0 +1,72 @@
+package io.verbatim.softnic.model;
+
+import io.verbatim.Access;
+import io.verbatim.AddressVector;
+import io.verbatim.Limit;
+import io.verbatim.spi.linux.Errno;
+import io.verbatim.uverbs.IoctlMethod;
+import io.verbatim.uverbs.RegisterSink;
+import io.verbatim.uverbs.VendorData;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+
+/**
+ * The vendor's kernel driver, for one open context. The emulated kernel has checked each command's handles and limits
+ * before it calls here, and undoes its own part if the call throws.
+ */
+public interface ContextModel {
+    CompletionQueueModel createCompletionQueue(AdapterCompletionQueue queue, int entries, VendorData data);
+
+    QueuePairModel createQueuePair(AdapterQueuePair queuePair, VendorData data);
+
+    /** Returns the device's end of the registers that the driver maps at {@code offset}. */
+    RegisterSink mapRegisters(long offset, long length);
+
+    /** The driver has unmapped what {@link #mapRegisters} or {@link #mapMemory} gave it. */
+    default void unmap(long offset) {
+    }
+
+    /** Returns the ordinary memory that the driver maps at {@code offset}. */
+    default MemorySegment mapMemory(long offset, long length) {
+        throw Errno.failure(Errno.EINVAL, "map device memory at offset 0x" + Long.toHexString(offset));
+    }
+
+    /** Needed unless the profile's {@link Limit#SHARED_RECEIVE_QUEUES} is 0. */
+    default SharedReceiveQueueModel createSharedReceiveQueue(AdapterSharedReceiveQueue queue, int depth, int buffers,
+            VendorData data) {
+        throw Errno.failure(Errno.EOPNOTSUPP, "create a shared receive queue");
+    }
+
+    /** Fills the private reply of {@code QUERY_DEVICE}. */
+    default void queryDevice(VendorData data) {
+    }
+
+    /** The number is unique on the device, and is also the handle by which later commands name the domain. */
+    default void allocateDomain(int number, VendorData data) {
+    }
+
+    default void freeDomain(int number) {
+    }
+
+    default void registerMemory(int key, long length, Set<Access> access) {
+    }
+
+    default void deregisterMemory(int key) {
+    }
+
+    default void allocateWindow(int key, VendorData data) {
+    }
+
+    /** {@code mac} is the next hop on Ethernet, with the first byte in bits 47 to 40. */
+    default void createAddressHandle(AddressVector path, long mac, VendorData data) {
+    }
+
+    /** Answers one of the vendor's ioctl methods. */
+    default void invoke(IoctlMethod method) {
+        throw Errno.failure(Errno.EPROTONOSUPPORT, "call " + method);
+    }
+
+    /** Follows the closing of all the context's queues. */
+    default void close() {
+    }
+}

@@ -1,0 +1,17 @@
+/**
+ * What a device model implements (the types named {@code ...Model}) and what it is given (those named
+ * {@code Adapter...} and {@code ...Descriptor}). Stable: later releases add only methods with defaults to the first
+ * kind, and only the adapter implements the second.
+ *
+ * <p>A model translates between a vendor's bytes and the software adapter, which has the verbs semantics. It sees what
+ * a device sees: private command bytes, DMA memory and register stores.
+ *
+ * <p><b>Threads.</b> Commands on one device never overlap. Each data-path method is called under the lock of the queue
+ * whose ring it works on, so ring positions need no locks. Register stores come from any thread with no lock, also
+ * during a command: look queues up in a {@code NumberTable}, and keep what a store tells a ring in a volatile field.
+ *
+ * <p><b>Failures.</b> A command is refused by throwing a {@code VerbsException}, usually from
+ * {@link io.verbatim.softnic.model.AdapterContext#refusal}. On the data path a model throws
+ * {@link io.verbatim.softnic.model.DeviceFault}; no exception from there reaches the driver.
+ */
+package io.verbatim.softnic.model;
