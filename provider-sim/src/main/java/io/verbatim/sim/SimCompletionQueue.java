@@ -1,0 +1,44 @@
+package io.verbatim.sim;
+
+import io.verbatim.softnic.adapter.SoftCompletionQueue;
+import io.verbatim.spi.CompletionQueueDriver;
+import io.verbatim.spi.CompletionSink;
+import io.verbatim.spi.QueuePairOwner;
+
+/** A completion queue. */
+final class SimCompletionQueue implements CompletionQueueDriver {
+    final SoftCompletionQueue queue;
+    final CompletionRing ring;
+
+    SimCompletionQueue(SoftCompletionQueue queue) {
+        this.queue = queue;
+        ring = (CompletionRing) queue.model();
+    }
+
+    @Override
+    public int capacity() {
+        return ring.entries();
+    }
+
+    @Override
+    public int poll(CompletionSink sink, int limit) {
+        return ring.poll(sink, limit);
+    }
+
+    @Override
+    public void arm(boolean solicitedOnly) {
+        queue.arm(solicitedOnly);
+    }
+
+    /** Removes a queue pair's entries, while no poll runs. */
+    void discard(QueuePairOwner owner) {
+        synchronized (queue) {
+            ring.discard(owner);
+        }
+    }
+
+    @Override
+    public void close() {
+        queue.close();
+    }
+}

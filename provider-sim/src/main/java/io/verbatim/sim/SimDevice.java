@@ -1,0 +1,78 @@
+package io.verbatim.sim;
+
+import io.verbatim.Capabilities;
+import io.verbatim.ConnectionOptions;
+import io.verbatim.Port;
+import io.verbatim.ResourcePool;
+import io.verbatim.softnic.adapter.Adapter;
+import io.verbatim.softnic.link.SharedDevices;
+import io.verbatim.spi.CompletionQueueDriver;
+import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.ConnectionDriver;
+import io.verbatim.spi.ConnectionEvents;
+import io.verbatim.spi.DeviceDriver;
+import io.verbatim.spi.DomainDriver;
+import io.verbatim.spi.ListenerDriver;
+import io.verbatim.spi.ListenerEvents;
+import io.verbatim.spi.QueuePairDriver;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+
+/** One context on the adapter. */
+final class SimDevice implements DeviceDriver {
+    private final SharedDevices<Adapter>.Lease lease;
+    private final Adapter adapter;
+
+    SimDevice(SharedDevices<Adapter>.Lease lease) {
+        this.lease = lease;
+        adapter = lease.device();
+    }
+
+    @Override
+    public Capabilities capabilities() {
+        return adapter.capabilities();
+    }
+
+    @Override
+    public List<Port> ports() {
+        return List.of(adapter.link().port());
+    }
+
+    @Override
+    public DomainDriver allocateDomain() {
+        return new SimDomain(adapter);
+    }
+
+    @Override
+    public CompletionQueueDriver createCompletionQueue(int capacity, boolean singleThreaded,
+            CompletionQueueOwner owner) {
+        return new SimCompletionQueue(adapter.createCompletionQueue(owner, queue -> new CompletionRing(capacity)));
+    }
+
+    @Override
+    public ListenerDriver listen(InetSocketAddress address, int backlog, ListenerEvents events) {
+        return adapter.link().listen(address, backlog, events);
+    }
+
+    @Override
+    public ConnectionDriver connect(QueuePairDriver queuePair, InetSocketAddress peer, ConnectionOptions options,
+            ConnectionEvents events) {
+        return adapter.link().connect(queuePair, peer, options, events);
+    }
+
+    @Override
+    public List<ResourcePool> pools() {
+        return adapter.pools();
+    }
+
+    @Override
+    public Map<String, Long> counters() {
+        return lease.counters();
+    }
+
+    @Override
+    public void close() {
+        lease.release();
+    }
+}

@@ -1,0 +1,26 @@
+package io.verbatim.sim;
+
+import io.verbatim.softnic.adapter.SoftSharedQueue;
+import io.verbatim.spi.BufferList;
+import io.verbatim.spi.SharedReceiveQueueDriver;
+
+/** A shared receive queue. */
+record SimSharedQueue(SoftSharedQueue queue, ReceiveRing ring) implements SharedReceiveQueueDriver {
+    @Override
+    public void postReceive(BufferList[] requests, int[] tickets, int count) {
+        for (int i = 0; i < count; i++) {
+            ring.stage(i, requests[i], tickets[i]);
+        }
+        ring.publish(count);
+    }
+
+    @Override
+    public void armLimit(int limit) {
+        queue.armLimit(limit);
+    }
+
+    @Override
+    public void close() {
+        queue.close();
+    }
+}
