@@ -15,5 +15,20 @@
       <artifactId>rdma-spi</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+    </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <!-- Failures quote the rules from the manual's own page, so the two cannot drift apart. -->
+      <resource>
+        <directory>../docs</directory>
+        <includes><include>verbs-rules.md</include></includes>
+        <targetPath>io/verbatim/conformance</targetPath>
+      </resource>
+    </resources>
+  </build>
 </project>

@@ -1,0 +1,184 @@
+package io.verbatim.conformance.cases;
+
+import static io.verbatim.VerbsException.Reason.CLOSED;
+import static io.verbatim.VerbsException.Reason.INVALID_ARGUMENT;
+import static io.verbatim.conformance.Expect.assertRefused;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.verbatim.Limit;
+import io.verbatim.SendRequest;
+import io.verbatim.conformance.Bench;
+import io.verbatim.conformance.Case;
+import io.verbatim.conformance.End;
+import io.verbatim.conformance.Need;
+import io.verbatim.conformance.Needs;
+import io.verbatim.conformance.Site;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/** Data that is copied into the request when it is posted. */
+@Needs(Need.INLINE)
+final class InlineCases {
+    private InlineCases() {
+    }
+
+    @Case("10.1")
+    static void sendsFromTheHeap(Bench bench) {
+        End near = Steps.connectInline(bench);
+        byte[] data = bench.randomBytes(20);
+        near.peer().receive(1, 0, 64);
+        near.complete(near.send().inlineData(MemorySegment.ofArray(data), 3, 17));
+        assertEquals(17, near.peer().received(1).length());
+        bench.far().expect(0, Arrays.copyOfRange(data, 3, 20)).verify();
+    }
+
+    @Case("10.1")
+    static void writesFromConfinedMemory(Bench bench) {
+        End near = Steps.connectInline(bench);
+        byte[] data = bench.randomBytes(20);
+        try (Arena arena = Arena.ofConfined()) {
+            near.post(new SendRequest().write().inlineData(arena.allocateFrom(JAVA_BYTE, data), 0, data.length)
+                    .remote(near.peer().region().remote(), 9));
+        }
+        Steps.roundTrip(near);
+        bench.far().expect(9, data).verify();
+    }
+
+    @Case("10.1")
+    static void needsNoKeyOfItsDomain(Bench bench) {
+        End near = Steps.connectInline(bench);
+        Site other = bench.siteOn(bench.device());
+        near.complete(new SendRequest().write(other.region(), 0, 20, near.peer().region().remote(), 0).inline());
+        near.settle();
+        bench.far().expect(0, other.bytes(0, 20)).verify();
+    }
+
+    @Case("10.1")
+    @Needs(Need.ACKNOWLEDGEMENTS)
+    static void itsSourceIsFreeWhileTheSendStillWaits(Bench bench) {
+        End near = Steps.connectInline(bench);
+        near.post(near.send(0, 24).inline().id(1).signaled());
+        near.peer().expect(0, 0, 24);
+        near.site().put(0, new byte[24]);
+        near.peer().receive(2, 0, 64);
+        near.sent(1);
+        near.peer().received(2);
+        bench.far().verify();
+    }
+
+    @Case("10.1")
+    @Needs(Need.IMMEDIATES)
+    static void goesWithAnImmediate(Bench bench) {
+        End near = Steps.connectInline(bench);
+        near.peer().receive(1, 0, 64);
+        near.complete(near.write(0, 20, 100).inline().immediate(9));
+        assertEquals(9, near.peer().received(1).immediate());
+        near.peer().assertGot(100, 0, 20);
+    }
+
+    @Case("10.1")
+    static void mayBeEmpty(Bench bench) {
+        End near = Steps.connectInline(bench);
+        near.peer().receive(1, 0, 64);
+        near.complete(near.send(0, 0).inline());
+        assertEquals(0, near.peer().received(1).length());
+    }
+
+    @Case("10.2")
+    static void sendsEveryLengthUpToTheDevicesLimit(Bench bench) {
+        int most = bench.limit(Limit.INLINE_BYTES);
+        End near = bench.connect(spec -> spec.withInline(most).withBuffers(1, 1).withDepths(4, 4));
+        // Every length near both ends, and a stride that is prime to any segment size in between.
+        for (int length = 1; length <= most; length += length < 80 || most - length < 20 ? 1 : 7) {
+            near.peer().receive(length, 0, most);
+            near.complete(near.send(length, length).inline());
+            assertEquals(length, near.peer().received(length).length());
+            near.peer().assertGot(0, length, length);
+        }
+    }
+
+    @Case("10.2")
+    static void writesTheDevicesLimit(Bench bench) {
+        int most = bench.limit(Limit.INLINE_BYTES);
+        End near = bench.connect(spec -> spec.withInline(most));
+        near.complete(near.write(1, most, 3).inline());
+        near.settle();
+        near.peer().assertGot(3, 1, most);
+    }
+
+    @Case("10.2")
+    static void gathersWhereverItsBuffersAreCut(Bench bench) {
+        int total = Math.min(140, bench.limit(Limit.INLINE_BYTES));
+        End near = bench.connect(spec -> spec.withInline(total));
+        for (int cut = 0; cut <= total; cut++) {
+            int target = total * cut;
+            near.complete(near.write(cut, cut, target).buffer(near.region(), 1000 + cut, total - cut).inline());
+            near.peer().expect(target, cut, cut).expect(target + cut, 1000 + cut, total - cut);
+        }
+        near.settle();
+        bench.far().verify();
+    }
+
+    @Case("10.2")
+    static void aWholeQueueOfTheLargestFits(Bench bench) {
+        int most = Math.min(1024, bench.limit(Limit.INLINE_BYTES));
+        End near = bench.connect(spec -> spec.withInline(most).withDepths(8, 1));
+        near.post(IntStream.range(0, 8).mapToObj(i -> near.write(most * i, most, most * i).inline().id(i).signaled())
+                .toArray(SendRequest[]::new));
+        IntStream.range(0, 8).forEach(near::sent);
+        near.settle();
+        near.peer().assertGot(0, 0, 8 * most);
+    }
+
+    @Case("10.3")
+    static void oneByteOverTheDeclaredSizeIsRefused(Bench bench) {
+        End near = Steps.connectInline(bench);
+        int most = Steps.inlineBytes(bench);
+        assertRefused(INVALID_ARGUMENT, () -> near.post(near.send(0, most + 1).inline()), most + " inline bytes");
+        near.assertCarriesTraffic();
+    }
+
+    @Case("10.3")
+    static void tooMuchAsSecondOfABatchPostsNothing(Bench bench) {
+        End near = Steps.connectInline(bench);
+        assertRefused(INVALID_ARGUMENT,
+                () -> near.post(near.write(0, 8, 4096).inline().signaled(), near.write(0, 1000, 8192).inline()),
+                "request 1");
+        near.assertCarriesTraffic();
+    }
+
+    @Case("10.3")
+    static void lengthsThatSumPast32BitsAreRefused(Bench bench) {
+        End near = Steps.connectInline(bench);
+        long address = near.region().address();
+        assertRefused(INVALID_ARGUMENT, () -> near.post(
+                near.send(0, 4).buffer(address, Integer.MAX_VALUE, 0).buffer(address, Integer.MAX_VALUE, 0).inline()),
+                "inline");
+        near.assertCarriesTraffic();
+    }
+
+    @Case("10.3")
+    static void aReadCannotBeInline(Bench bench) {
+        End near = Steps.connectInline(bench);
+        assertRefused(INVALID_ARGUMENT, () -> near.post(near.read(0, 8, 0).inline()), "inline");
+    }
+
+    @Case("10.3")
+    static void aPlainAddressCannotBeInline(Bench bench) {
+        End near = Steps.connectInline(bench);
+        assertRefused(INVALID_ARGUMENT, () -> near.post(near.send().buffer(8, 8, 0).inline()), "address");
+    }
+
+    @Case("10.3")
+    static void freedMemoryCannotBeInline(Bench bench) {
+        End near = Steps.connectInline(bench);
+        Arena arena = bench.arena();
+        SendRequest send = near.send().inlineData(arena.allocate(8), 0, 8);
+        arena.close();
+        assertRefused(CLOSED, () -> near.post(send));
+        near.assertCarriesTraffic();
+    }
+}

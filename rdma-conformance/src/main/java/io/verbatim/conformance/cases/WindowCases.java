@@ -1,0 +1,296 @@
+package io.verbatim.conformance.cases;
+
+import static io.verbatim.Access.LOCAL_WRITE;
+import static io.verbatim.Access.REMOTE_ATOMIC;
+import static io.verbatim.Access.REMOTE_READ;
+import static io.verbatim.Access.REMOTE_WRITE;
+import static io.verbatim.Access.WINDOW_BIND;
+import static io.verbatim.CompletionStatus.MW_BIND_ERR;
+import static io.verbatim.CompletionStatus.REM_ACCESS_ERR;
+import static io.verbatim.QueuePairState.ERROR;
+import static io.verbatim.VerbsException.Reason.BUSY;
+import static io.verbatim.VerbsException.Reason.INVALID_ARGUMENT;
+import static io.verbatim.conformance.Expect.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+
+import io.verbatim.Access;
+import io.verbatim.MemoryRegion;
+import io.verbatim.MemoryWindow;
+import io.verbatim.Operation;
+import io.verbatim.RemoteMemory;
+import io.verbatim.SendRequest;
+import io.verbatim.conformance.Bench;
+import io.verbatim.conformance.Case;
+import io.verbatim.conformance.Done;
+import io.verbatim.conformance.End;
+import io.verbatim.conformance.Need;
+import io.verbatim.conformance.Needs;
+import io.verbatim.conformance.Site;
+
+/** Type 2 memory windows. The far end binds them, and the near end uses them. */
+@Needs(Need.WINDOWS)
+final class WindowCases {
+    private static final int START = 512;
+    private static final int LENGTH = 256;
+
+    private WindowCases() {
+    }
+
+    @Case("5.1")
+    static void bindCompletesAsABind(Bench bench) {
+        End far = connect(bench).peer();
+        MemoryWindow window = far.site().domain().allocateWindow();
+        int before = window.key();
+        assertEquals(Operation.BIND_WINDOW, far.complete(bind(far, window, REMOTE_READ)).operation());
+        assertNotEquals(before, window.key());
+        assertEquals(RemoteMemory.of(far.region().address() + START, LENGTH, window.key()), window.remote());
+    }
+
+    @Case("5.1")
+    static void grantsReads(Bench bench) {
+        End near = connect(bench);
+        near.complete(near.read(0, LENGTH, 0).remote(bound(near.peer(), REMOTE_READ).remote(), 0));
+        near.assertGot(0, START, LENGTH);
+    }
+
+    @Case("5.1")
+    static void grantsWrites(Bench bench) {
+        End near = connect(bench);
+        near.complete(near.write(0, 100, 0).remote(bound(near.peer(), REMOTE_WRITE).remote(), 9));
+        near.settle();
+        near.peer().assertGot(START + 9, 0, 100);
+    }
+
+    @Case("5.1")
+    @Needs(Need.ATOMICS)
+    static void grantsAtomics(Bench bench) {
+        End near = connect(bench);
+        near.complete(near.aim(Steps.add(3), 0, 0).remote(bound(near.peer(), REMOTE_ATOMIC).remote(), 8));
+        bench.far().expectWord(START + 8, bench.far().word(START + 8) + 3).verify();
+    }
+
+    @Case("5.1")
+    static void grantsWhatItsRegionDoesNot(Bench bench) {
+        End near = connect(bench);
+        MemoryWindow window = bench.far().domain().allocateWindow();
+        MemoryRegion hidden = bench.far().part(START, LENGTH, WINDOW_BIND);
+        near.peer().complete(new SendRequest().bind(window, hidden, 0, LENGTH, REMOTE_READ));
+        near.complete(near.read(0, LENGTH, 0).remote(window.remote(), 0));
+        near.assertGot(0, START, LENGTH);
+    }
+
+    @Case("5.1")
+    static void aSendAfterAnUnsignalledBindMayCarryItsKey(Bench bench) {
+        End near = connect(bench);
+        End far = near.peer();
+        MemoryWindow window = far.site().domain().allocateWindow();
+        near.receive(1, 0, 8);
+        far.post(bind(far, window, REMOTE_READ));
+        far.complete(far.send());
+        near.received(1);
+        near.complete(near.read(0, 16, 0).remote(window.remote(), 0));
+        near.assertGot(0, START, 16);
+    }
+
+    @Case("5.1")
+    static void twoWindowsOverlapWithTheirOwnRights(Bench bench) {
+        End near = connect(bench);
+        MemoryWindow writable = bound(near.peer(), REMOTE_WRITE);
+        MemoryWindow readable = bound(near.peer(), REMOTE_READ);
+        near.complete(near.write(0, 16, 0).remote(writable.remote(), 0));
+        near.complete(near.read(64, 16, 0).remote(readable.remote(), 0));
+        near.site().expect(64, near.site().bytes(0, 16)).verify();
+    }
+
+    @Case("5.2")
+    static void anUnboundWindowGrantsNothing(Bench bench) {
+        End near = connect(bench);
+        assertUnreadable(near, bench.far().region().address(), bench.far().domain().allocateWindow().key());
+    }
+
+    @Case("5.2")
+    static void aReadableWindowRefusesWrites(Bench bench) {
+        End near = connect(bench);
+        near.isRefusedByPeer(near.write(0, 8, 0).remote(bound(near.peer(), REMOTE_READ).remote(), 0), REM_ACCESS_ERR);
+        bench.far().verify();
+    }
+
+    @Case("5.2")
+    static void aWritableWindowRefusesReads(Bench bench) {
+        End near = connect(bench);
+        MemoryWindow window = bound(near.peer(), REMOTE_WRITE);
+        assertUnreadable(near, window.remote().address(), window.key());
+    }
+
+    @Case("5.2")
+    static void refusesBytesBeforeItsStart(Bench bench) {
+        End near = connect(bench);
+        MemoryWindow window = bound(near.peer(), REMOTE_READ);
+        assertUnreadable(near, window.remote().address() - 1, window.key());
+    }
+
+    @Case("5.2")
+    static void refusesBytesPastItsEnd(Bench bench) {
+        End near = connect(bench);
+        MemoryWindow window = bound(near.peer(), REMOTE_READ);
+        assertUnreadable(near, window.remote().address() + LENGTH - 7, window.key());
+    }
+
+    @Case("5.2")
+    static void servesOnlyTheQueuePairThatBoundIt(Bench bench) {
+        MemoryWindow window = bound(connect(bench).peer(), REMOTE_READ);
+        assertUnreadable(connect(bench), window.remote().address(), window.key());
+    }
+
+    @Case("5.3")
+    static void localInvalidateRevokesTheKey(Bench bench) {
+        End near = connect(bench);
+        MemoryWindow window = bound(near.peer(), REMOTE_READ);
+        assertEquals(Operation.LOCAL_INVALIDATE, invalidate(near.peer(), window).operation());
+        assertUnreadable(near, window.remote().address(), window.key());
+    }
+
+    @Case("5.3")
+    static void sendWithInvalidateDeliversAndRevokes(Bench bench) {
+        bench.require(bench.device().capabilities().supports(Operation.SEND_WITH_INVALIDATE), "send with invalidate");
+        End near = connect(bench);
+        MemoryWindow window = bound(near.peer(), REMOTE_READ);
+        near.peer().receive(1, 0, 64);
+        near.complete(near.send(0, 20).invalidate(window.key()));
+        Done received = near.peer().received(1);
+        assertEquals(Operation.SEND_WITH_INVALIDATE, received.operation());
+        assertEquals(window.key(), received.invalidatedKey());
+        assertFalse(received.hasImmediate());
+        near.peer().assertGot(0, 0, 20);
+        assertUnreadable(near, window.remote().address(), window.key());
+    }
+
+    @Case("5.3")
+    static void closingTheWindowRevokesTheKey(Bench bench) {
+        End near = connect(bench);
+        MemoryWindow window = bound(near.peer(), REMOTE_READ);
+        window.close();
+        assertUnreadable(near, window.remote().address(), window.key());
+    }
+
+    @Case("5.3")
+    static void aNewBindHasANewKeyAndRange(Bench bench) {
+        End near = connect(bench);
+        End far = near.peer();
+        MemoryWindow window = bound(far, REMOTE_READ);
+        int oldKey = window.key();
+        invalidate(far, window);
+        far.complete(new SendRequest().bind(window, far.region(), 4096, 64, REMOTE_READ));
+        near.complete(near.read(0, 64, 0).remote(window.remote(), 0));
+        near.assertGot(0, 4096, 64);
+        assertUnreadable(near, window.remote().address(), oldKey);
+    }
+
+    @Case("5.3")
+    static void bindsOnAfterItsKeysRepeat(Bench bench) {
+        End near = connect(bench);
+        End far = near.peer();
+        MemoryWindow window = bound(far, REMOTE_READ);
+        for (int i = 0; i < 260; i++) {
+            far.post(new SendRequest().localInvalidate(window.key()));
+            far.complete(bind(far, window, REMOTE_READ));
+        }
+        near.complete(near.read(0, 64, 0).remote(window.remote(), 0));
+        near.assertGot(0, START, 64);
+    }
+
+    @Case("5.4")
+    static void bindToARegionWithoutTheRightFails(Bench bench) {
+        assertBindFails(bench, bench.far().part(0, LENGTH, LOCAL_WRITE, REMOTE_READ), REMOTE_READ);
+    }
+
+    @Case("5.4")
+    static void writableBindToAReadOnlyRegionFails(Bench bench) {
+        assertBindFails(bench, bench.far().part(0, LENGTH, WINDOW_BIND), REMOTE_WRITE);
+    }
+
+    @Case("5.4")
+    static void bindOfABoundWindowFails(Bench bench) {
+        End far = connect(bench).peer();
+        assertEquals(MW_BIND_ERR, far.fails(bind(far, bound(far, REMOTE_READ), REMOTE_READ)).status());
+    }
+
+    @Case("5.4")
+    static void invalidateOfAnUnknownKeyFails(Bench bench) {
+        End far = connect(bench).peer();
+        far.fails(new SendRequest().localInvalidate(Steps.wrong(bound(far, REMOTE_READ).key())));
+        far.awaitState(ERROR);
+    }
+
+    @Case("5.4")
+    static void bindAcrossDomainsIsRefused(Bench bench) {
+        End far = connect(bench).peer();
+        Site other = bench.siteOn(bench.peerDevice());
+        assertRefused(INVALID_ARGUMENT, () -> far.post(bind(far, other.domain().allocateWindow(), REMOTE_READ)),
+                "domain");
+        assertRefused(INVALID_ARGUMENT, () -> far.post(
+                new SendRequest().bind(far.site().domain().allocateWindow(), other.region(), 0, 8, REMOTE_READ)),
+                "domain");
+    }
+
+    @Case("5.4")
+    static void bindOutsideTheRegionIsRefused(Bench bench) {
+        MemoryRegion region = bench.far().region();
+        MemoryWindow window = bench.far().domain().allocateWindow();
+        assertRefused(INVALID_ARGUMENT, () -> new SendRequest().bind(window, region, 1, region.size(), REMOTE_READ));
+    }
+
+    @Case("5.5")
+    static void aRegionWithABoundWindowStaysOpen(Bench bench) {
+        End near = connect(bench);
+        MemoryRegion region = bench.far().part(START, LENGTH, WINDOW_BIND);
+        MemoryWindow window = bench.far().domain().allocateWindow();
+        near.peer().complete(new SendRequest().bind(window, region, 0, LENGTH, REMOTE_READ));
+        assertRefused(BUSY, region::close);
+        near.complete(near.read(0, 8, 0).remote(window.remote(), 0));
+        invalidate(near.peer(), window);
+        region.close();
+    }
+
+    @Case("5.5")
+    static void aDomainClosesWithItsBoundWindows(Bench bench) {
+        End far = connect(bench).peer();
+        bound(far, REMOTE_READ);
+        far.site().domain().close();
+        assertFalse(far.region().segment().scope().isAlive());
+    }
+
+    private static End connect(Bench bench) {
+        End near = bench.connect(spec -> spec.withExtraOperations(Operation.BIND_WINDOW));
+        near.settle();
+        return near;
+    }
+
+    private static SendRequest bind(End end, MemoryWindow window, Access access) {
+        return new SendRequest().bind(window, end.region(), START, LENGTH, access);
+    }
+
+    private static MemoryWindow bound(End end, Access access) {
+        MemoryWindow window = end.site().domain().allocateWindow();
+        end.complete(bind(end, window, access));
+        return window;
+    }
+
+    private static Done invalidate(End end, MemoryWindow window) {
+        return end.complete(new SendRequest().localInvalidate(window.key()));
+    }
+
+    private static void assertUnreadable(End near, long address, int key) {
+        near.isRefusedByPeer(near.read(1024, 8, 0).remote(address, key), REM_ACCESS_ERR);
+        near.site().verify();
+    }
+
+    private static void assertBindFails(Bench bench, MemoryRegion region, Access access) {
+        End far = connect(bench).peer();
+        MemoryWindow window = far.site().domain().allocateWindow();
+        assertEquals(MW_BIND_ERR, far.fails(new SendRequest().bind(window, region, 0, LENGTH, access)).status());
+        far.awaitState(ERROR);
+    }
+}
