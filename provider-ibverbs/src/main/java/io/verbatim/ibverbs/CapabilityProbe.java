@@ -19,9 +19,13 @@ import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.linux.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 
@@ -40,6 +44,7 @@ final class CapabilityProbe {
     private static final int REJECT_DATA_BYTES = 148;
     private static final int PROBE_DEPTH = 2;
     private static final Path CONNECTION_MANAGER = Path.of("/sys/class/misc/rdma_cm");
+    private static final Map<String, Capabilities> KNOWN = new ConcurrentHashMap<>();
 
     private final Context context;
     private final DeviceQuery query;
@@ -53,7 +58,15 @@ final class CapabilityProbe {
         builder = Capabilities.builder(query.transport());
     }
 
-    static Capabilities run(Context context, DeviceQuery query) {
+    /** Probes a device once for as long as it describes itself in the same way: the probe makes dozens of objects. */
+    static Capabilities of(Context context, DeviceQuery query) {
+        String identity = String.join(" ", context.name(), query.transport().name(),
+                HexFormat.of().formatHex(query.attributes().toArray(ValueLayout.JAVA_BYTE)),
+                String.valueOf(Files.exists(CONNECTION_MANAGER)));
+        return KNOWN.computeIfAbsent(identity, _ -> run(context, query));
+    }
+
+    private static Capabilities run(Context context, DeviceQuery query) {
         CapabilityProbe probe = new CapabilityProbe(context, query);
         probe.readOperations();
         probe.readLimits();

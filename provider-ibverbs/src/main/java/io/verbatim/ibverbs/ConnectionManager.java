@@ -19,9 +19,13 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /**
  * A device's {@code rdma_event_channel} and the identifiers on it. Its monitor guards them all, from the event thread
@@ -37,11 +41,16 @@ final class ConnectionManager implements AutoCloseable {
     record Event(int type, int status, long id, byte[] privateData, int responderDepth, int initiatorDepth) {
     }
 
+    /** So many peers may ignore TCP's handshake before further iWARP connections have to queue. */
+    private static final int CONNECTING_THREADS = 4;
+    private static final Duration CLOSING_PATIENCE = Duration.ofMillis(500);
+
     private final Context context;
     private final DeviceQuery query;
     private final Capabilities capabilities;
     private final EventRouter events;
     private final Map<Long, Identifier> identifiers = new HashMap<>();
+    private final ThreadPoolExecutor connecting;
     private long channel = NULL;
     private boolean closed;
 
@@ -50,6 +59,9 @@ final class ConnectionManager implements AutoCloseable {
         this.query = query;
         this.capabilities = capabilities;
         this.events = events;
+        connecting = new ThreadPoolExecutor(CONNECTING_THREADS, CONNECTING_THREADS, 1, TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(), Thread.ofPlatform().daemon().name(threadName("connect")).factory());
+        connecting.allowCoreThreadTimeOut(true);
     }
 
     synchronized ListenerDriver listen(InetSocketAddress address, int backlog, ListenerEvents listenerEvents) {
@@ -58,8 +70,9 @@ final class ConnectionManager implements AutoCloseable {
 
     synchronized ConnectionDriver connect(IbverbsQueuePair queuePair, InetSocketAddress peer, ConnectionOptions options,
             ConnectionEvents connectionEvents) {
-        IbverbsConnection connection = new IbverbsConnection(this, newIdentifier(), peer, queuePair, options,
-                connectionEvents);
+        IbverbsConnection connection =
+                new IbverbsConnection(this, newIdentifier(queuePair.handle()), peer, queuePair, options,
+                        connectionEvents);
         connection.connect();
         return connection;
     }
@@ -76,7 +89,13 @@ final class ConnectionManager implements AutoCloseable {
         return capabilities;
     }
 
-    Identifier newIdentifier() {
+    /** Runs a call that may block for minutes, without this monitor and off the event thread. */
+    void offload(Runnable call) {
+        connecting.execute(call);
+    }
+
+    /** An identifier that keeps the given objects from being freed before it. */
+    Identifier newIdentifier(Handle... keeps) {
         String action = context.its("use the connection manager");
         if (closed) {
             throw context.handle().closed();
@@ -86,25 +105,38 @@ final class ConnectionManager implements AutoCloseable {
         }
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment id = arena.allocate(ValueLayout.JAVA_LONG);
-            Call.RDMA_CREATE_ID.require(action, channel, id.address(), NULL, RDMA_PS_TCP);
-            return adopt(id.get(ValueLayout.JAVA_LONG, 0));
+            return register(context.handle().create(context.its("a connection"), _ -> {
+                long result = Call.RDMA_CREATE_ID.attempt(channel, id.address(), NULL, RDMA_PS_TCP);
+                return result < 0 ? result : id.get(ValueLayout.JAVA_LONG, 0);
+            }, this::destroy, keeps));
         }
     }
 
-    /** Takes charge of an {@code rdma_cm_id}. */
+    /** Takes charge of the {@code rdma_cm_id} that came with a request. */
     Identifier adopt(long id) {
-        Identifier identifier = new Identifier(new Handle(context.its("a connection"), id, pointer -> {
-            identifiers.remove(pointer);
-            return Call.RDMA_DESTROY_ID.attempt(pointer);
-        }, List.of()));
-        identifiers.put(id, identifier);
-        return identifier;
+        return register(new Handle(context.its("a connection"), id, this::destroy, List.of()));
     }
 
     /** The event thread must have stopped. */
     @Override
-    public synchronized void close() {
-        closed = true;
+    public void close() {
+        synchronized (this) {
+            closed = true;
+            connecting.shutdown();
+            if (identifiers.isEmpty()) {
+                destroyAll();
+                return;
+            }
+        }
+        // What is left are iWARP requests without an answer, which the kernel cannot cancel.
+        try {
+            Thread.ofPlatform().daemon().name(threadName("close")).start(this::destroyAll).join(CLOSING_PATIENCE);
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private synchronized void destroyAll() {
         List.copyOf(identifiers.values()).forEach(Identifier::destroy);
         if (channel != NULL) {
             Call.RDMA_DESTROY_EVENT_CHANNEL.attempt(channel);
@@ -113,6 +145,21 @@ final class ConnectionManager implements AutoCloseable {
                 releaseRemovedDevices();
             }
         }
+    }
+
+    private Identifier register(Handle id) {
+        Identifier identifier = new Identifier(id);
+        identifiers.put(id.address(), identifier);
+        return identifier;
+    }
+
+    private long destroy(long id) {
+        identifiers.remove(id);
+        return Call.RDMA_DESTROY_ID.attempt(id);
+    }
+
+    private String threadName(String job) {
+        return "verbatim-ibverbs-" + context.name() + "-" + job;
     }
 
     private void open(String action) {

@@ -34,6 +34,11 @@ enum Family {
         return this == SIW;
     }
 
+    /** siw makes its TCP connection inside {@code rdma_connect}, which a silent peer holds up for minutes. */
+    boolean blocksWhileConnecting() {
+        return this == SIW;
+    }
+
     /** siw refuses a receive that has no buffer, and takes a read's first buffer whether or not it has one. */
     boolean needsOneBuffer() {
         return this == SIW;

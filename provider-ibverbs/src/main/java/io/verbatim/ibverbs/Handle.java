@@ -4,12 +4,13 @@ import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.ibverbs.abi.Call;
 import io.verbatim.spi.linux.Errno;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongUnaryOperator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The lifetime of one object of the C libraries. A call pins the object while it uses the pointer, and an object keeps
@@ -17,7 +18,9 @@ import java.util.function.LongUnaryOperator;
  */
 final class Handle {
     private static final int CLOSED = Integer.MIN_VALUE;
-    private static final long PIN_RECHECK_NANOS = Duration.ofMillis(1).toNanos() / 10;
+    private static final long SHORTEST_PAUSE_NANOS = 50_000;
+    private static final long LONGEST_PAUSE_NANOS = 50_000_000;
+    private static final Logger LOG = LoggerFactory.getLogger(Handle.class);
 
     private final String what;
     private final long address;
@@ -25,7 +28,8 @@ final class Handle {
     private final List<Handle> parents;
     /** The number of pins, and the CLOSED bit. */
     private final AtomicInteger pins = new AtomicInteger();
-    private final AtomicInteger children = new AtomicInteger();
+    /** The objects that depend on it, and one more while it is open. */
+    private final AtomicInteger holders = new AtomicInteger(1);
 
     /**
      * Adopts an object. The caller has pinned the parents.
@@ -40,7 +44,7 @@ final class Handle {
         this.address = address;
         this.destructor = destructor;
         this.parents = parents;
-        parents.forEach(parent -> parent.children.incrementAndGet());
+        parents.forEach(parent -> parent.holders.incrementAndGet());
     }
 
     /** The pointer, for a caller that keeps the object open by other means, or only compares it. */
@@ -114,21 +118,42 @@ final class Handle {
         return new VerbsException(Reason.CLOSED, "Cannot use " + what + ": it is closed.");
     }
 
-    /** Frees the object once the calls in progress have returned. If that is refused, it stays open. */
+    /**
+     * Frees the object once the calls in progress have returned; if that is refused, it stays open. While others depend
+     * on it, it only closes, and is freed with the last of them.
+     */
     synchronized void close() {
         if (pins.getAndUpdate(seen -> seen | CLOSED) < 0) {
             return;
         }
-        while (pins.get() != CLOSED) {
-            LockSupport.parkNanos(PIN_RECHECK_NANOS);
+        for (long nanos = SHORTEST_PAUSE_NANOS; pins.get() != CLOSED; nanos =
+                Math.min(2 * nanos, LONGEST_PAUSE_NANOS)) {
+            LockSupport.parkNanos(nanos);
         }
-        // Some drivers unmap an object's rings before they learn that the kernel refuses, so do not even ask.
-        int errno = children.get() > 0 ? Errno.EBUSY : (int) -destructor.applyAsLong(address);
-        // EIO: the device was removed, and the kernel has destroyed the object itself.
-        if (errno != 0 && errno != Errno.EIO) {
+        int errno = release();
+        if (errno != 0) {
+            holders.set(1);
             pins.set(0);
             throw Errno.failure(errno, "close " + what);
         }
-        parents.forEach(parent -> parent.children.decrementAndGet());
+    }
+
+    /** Drops one hold, and returns the errno if it was the last and the object could not be freed. */
+    private int release() {
+        if (holders.decrementAndGet() > 0) {
+            return 0;
+        }
+        int errno = (int) -destructor.applyAsLong(address);
+        // EIO: the device was removed, and the kernel has destroyed the object itself.
+        if (errno != 0 && errno != Errno.EIO) {
+            return errno;
+        }
+        for (Handle parent : parents) {
+            int refused = parent.release();
+            if (refused != 0) {
+                LOG.warn("Leaked {}: freeing it failed with {}", parent.what, Errno.name(refused));
+            }
+        }
+        return 0;
     }
 }

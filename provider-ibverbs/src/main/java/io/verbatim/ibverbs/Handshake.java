@@ -15,10 +15,10 @@ import java.util.List;
 
 /** The calls that offer, accept and confirm one connection, and that bring its queue pair to RTS on the way. */
 record Handshake(ConnectionManager manager, IbverbsQueuePair queuePair, ConnectionOptions options, String action) {
-    /** Sends the request, once the route is known. */
-    void offer(Identifier id) {
+    /** Sends the request, once the route is known. Returns zero or the negated errno. */
+    long offer(Identifier id) {
         try (Arena arena = Arena.ofConfined()) {
-            id.handle().require(action, Call.RDMA_CONNECT,
+            return id.handle().attempt(Call.RDMA_CONNECT,
                     parameters(arena, depth(Limit.RESPONDER_DEPTH), depth(Limit.INITIATOR_DEPTH)).address());
         }
     }

@@ -9,6 +9,7 @@ import io.verbatim.ibverbs.abi.Call;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.linux.CmEvents;
+import io.verbatim.spi.linux.Errno;
 import java.lang.foreign.Arena;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -30,7 +31,7 @@ final class IbverbsConnection implements ConnectionDriver {
     private final Handshake handshake;
     private final int timeoutMillis;
     private Identifier id;
-    private Stage stage = Stage.RESOLVING;
+    private volatile Stage stage = Stage.RESOLVING;
     private boolean sourceChosen;
     private volatile InetSocketAddress localAddress;
 
@@ -100,10 +101,7 @@ final class IbverbsConnection implements ConnectionDriver {
     private void handle(ConnectionManager.Event event) {
         switch (event.type()) {
             case CmEvents.ADDR_RESOLVED -> addressResolved();
-            case CmEvents.ROUTE_RESOLVED -> {
-                handshake.offer(id);
-                stage = Stage.OFFERED;
-            }
+            case CmEvents.ROUTE_RESOLVED -> offer();
             case CmEvents.CONNECT_RESPONSE -> {
                 handshake.confirm(id, event);
                 established(event);
@@ -142,9 +140,35 @@ final class IbverbsConnection implements ConnectionDriver {
         }
         sourceChosen = true;
         id.destroy();
-        id = manager.newIdentifier();
+        id = manager.newIdentifier(queuePair.handle());
         id.onEvent(event -> orAbort(() -> handle(event)));
         resolve(source.get());
+    }
+
+    private void offer() {
+        stage = Stage.OFFERED;
+        Identifier offered = id;
+        if (manager.query().family().blocksWhileConnecting()) {
+            manager.offload(() -> send(offered));
+        } else {
+            send(offered);
+        }
+    }
+
+    /** Reports a failure to send the request as the event that would have followed it. */
+    private void send(Identifier offered) {
+        long result;
+        try {
+            result = stage == Stage.ENDED ? -Errno.ECONNABORTED : handshake.offer(offered);
+        } catch (VerbsException _) {
+            return; // The device was closed meanwhile, and the identifier with it.
+        }
+        if (result < 0) {
+            synchronized (manager) {
+                offered.deliver(new ConnectionManager.Event(CmEvents.CONNECT_ERROR, (int) result,
+                        offered.handle().address(), new byte[0], 0, 0));
+            }
+        }
     }
 
     private void requireReachable(long result) {
@@ -200,7 +224,7 @@ final class IbverbsConnection implements ConnectionDriver {
     /** Destroying the identifier sends the peer whichever of a rejection, a disconnect or its reply is due. */
     private void release() {
         if (stage == Stage.OFFERED && manager.context().isIwarp()) {
-            // The kernel would block until the peer answers, which may be this very device's listener.
+            // Until the peer answers, the kernel would block the destruction of the identifier and of its queue pair.
             Identifier pending = id;
             pending.onEvent(_ -> pending.destroy());
         } else {

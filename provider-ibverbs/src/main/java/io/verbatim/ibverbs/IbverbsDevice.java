@@ -27,7 +27,7 @@ final class IbverbsDevice implements DeviceDriver {
     IbverbsDevice(Context context, DeviceEvents deviceEvents) {
         this.context = context;
         query = new DeviceQuery(context);
-        capabilities = CapabilityProbe.run(context, query);
+        capabilities = CapabilityProbe.of(context, query);
         events = new EventRouter(context, deviceEvents);
         connections = new ConnectionManager(context, query, capabilities, events);
     }

@@ -50,19 +50,23 @@ public final class IbverbsProvider implements Provider {
     public List<DeviceInfo> devices(Settings settings) {
         installation.require();
         List<DeviceInfo> devices = new ArrayList<>();
-        List<String> problems = new ArrayList<>();
+        List<VerbsException> problems = new ArrayList<>();
         for (String name : Context.deviceNames()) {
             try (Context context = Context.open(name)) {
                 devices.add(new DeviceQuery(context).describe());
             } catch (VerbsException e) {
-                problems.add(e.getMessage());
+                // Inactive, so the automatic choice passes it over. Whoever names it gets the cause from open.
+                devices.add(DeviceInfo.of(NAME, name, false).withDetail("problem", String.valueOf(e.getMessage())));
+                problems.add(e);
             }
         }
         if (devices.isEmpty()) {
-            throw new VerbsException(Reason.UNAVAILABLE, problems.isEmpty()
-                    ? "libibverbs finds none of the kernel's RDMA devices. Install their user-space drivers "
-                            + "(ibverbs-providers on Debian and Ubuntu); in a container, pass /dev/infiniband in."
-                    : String.join(" ", problems));
+            throw new VerbsException(Reason.UNAVAILABLE, "libibverbs finds none of the kernel's RDMA devices. Install "
+                    + "their user-space drivers (ibverbs-providers on Debian and Ubuntu); in a container, pass "
+                    + "/dev/infiniband in.");
+        }
+        if (problems.size() == devices.size()) {
+            throw problems.getFirst();
         }
         return devices;
     }

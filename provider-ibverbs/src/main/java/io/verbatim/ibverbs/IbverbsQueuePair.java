@@ -104,6 +104,10 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
         return granted;
     }
 
+    Handle handle() {
+        return handle;
+    }
+
     QueuePairType type() {
         return type;
     }

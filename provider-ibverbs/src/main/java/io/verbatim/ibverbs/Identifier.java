@@ -29,7 +29,9 @@ final class Identifier {
     }
 
     void deliver(ConnectionManager.Event event) {
-        handler.accept(event);
+        if (handle.isOpen()) {
+            handler.accept(event);
+        }
     }
 
     InetSocketAddress localAddress() {

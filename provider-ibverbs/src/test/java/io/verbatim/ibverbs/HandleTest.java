@@ -49,9 +49,10 @@ class HandleTest {
         Handle parent = handle(1);
         Handle child = handle(2, parent);
 
-        assertThatThrownBy(parent::close).hasMessageContaining("EBUSY");
-        child.close();
         parent.close();
+        assertThat(freed).isEmpty();
+        assertThatThrownBy(parent::pin).hasMessageContaining("closed");
+        child.close();
 
         assertThat(freed).containsExactly(2L, 1L);
     }
