@@ -40,7 +40,11 @@ public final class CompletionQueue implements AutoCloseable {
         capacity = spec.capacity();
         lock = new QueueLock(!spec.singleThreaded());
         budget = new CompletionBudget(spec);
-        driver = device.driver.createCompletionQueue(capacity, spec.singleThreaded(), new Events());
+        // Polling frees a work queue's slots before the driver has given the entries back to the device, and another
+        // thread may post into them at once. So the device needs room for one more batch than can be outstanding.
+        long entries = Math.min(device.capabilities().limit(Limit.COMPLETIONS),
+                (long) capacity + (spec.overcommit() ? 0 : CompletionBuffer.BATCH));
+        driver = device.driver.createCompletionQueue((int) entries, spec.singleThreaded(), new Events());
         lifetime = device.lifetime.dependent(this, Lifetime.Stage.COMPLETION_QUEUE, this::release);
     }
 
@@ -199,13 +203,19 @@ public final class CompletionQueue implements AutoCloseable {
 
     /** Moves what the device has completed into the buffer, where handlers find it later. */
     void collect() {
-        boolean found;
+        boolean found = false;
         lock.lock();
         try {
             if (buffer.size() == 0 && (long) DELIVERER.getAcquire(this) == 0) {
                 buffer.rewind();
             }
-            found = !closed && driver.poll(buffer, driver.capacity()) > 0;
+            for (int left = closed ? 0 : driver.capacity(); left > 0; left -= CompletionBuffer.BATCH) {
+                int polled = driver.poll(buffer, CompletionBuffer.BATCH);
+                found |= polled > 0;
+                if (polled < CompletionBuffer.BATCH) {
+                    break;
+                }
+            }
         } finally {
             lock.unlock();
         }
