@@ -24,6 +24,7 @@
     <module>provider-rxe</module>
     <module>provider-ibverbs</module>
     <module>driver-oracle</module>
+    <module>rdma-cli</module>
   </modules>
 
   <properties>

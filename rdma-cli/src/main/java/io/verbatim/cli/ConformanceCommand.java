@@ -1,0 +1,90 @@
+package io.verbatim.cli;
+
+import io.verbatim.ProviderRegistry;
+import io.verbatim.conformance.Conformance;
+import io.verbatim.conformance.Outcome;
+import io.verbatim.conformance.Report;
+import io.verbatim.conformance.Result;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "conformance", description = "Judge a provider by the rules of docs/verbs-rules.md.")
+final class ConformanceCommand extends Subcommand {
+    private static final int PROGRESS_EVERY = 25;
+
+    @Option(names = "--only", paramLabel = "RULE", description = "Rules (7.1), chapters (7) or cases, with commas.")
+    @Nullable
+    String only;
+
+    @Option(names = "--seed", paramLabel = "N", description = "Repeat the random choices of an earlier run.")
+    @Nullable
+    Long seed;
+
+    @Option(names = "--patience", paramLabel = "SECONDS", description = "How long a case waits for any one thing.")
+    @Nullable
+    Integer patience;
+
+    @Option(names = "--report", paramLabel = "FILE", description = "Write a JUnit XML report there.")
+    @Nullable
+    Path reportFile;
+
+    @Override
+    boolean run(ProviderRegistry providers) {
+        Conformance suite = Conformance.of(configuration());
+        suite = only == null ? suite : suite.only(only);
+        suite = seed == null ? suite : suite.seed(seed);
+        suite = patience == null ? suite : suite.patience(Duration.ofSeconds(patience));
+        if (reportFile != null) {
+            requireWritable(reportFile);
+        }
+        Report report = suite.run(this::show);
+        say(report.toString());
+        emit(counts(Fields.of("provider", report.device().provider()).and("device", report.device().name())
+                .and("seed", report.seed()), report)
+                .and("chapters", report.byChapter().entrySet().stream()
+                        .map(chapter -> counts(Fields.of("name", chapter.getKey()), chapter.getValue())).toList())
+                .and("cases", report.results().stream().map(ConformanceCommand::describe).toList()));
+        if (reportFile != null) {
+            try {
+                report.writeJUnitXml(reportFile);
+            } catch (IOException failure) {
+                throw new CommandFailure("Cannot write the report to " + reportFile + ": " + failure.getMessage());
+            }
+        }
+        return report.succeeded();
+    }
+
+    private void show(Conformance.Progress step) {
+        Outcome outcome = step.result().outcome();
+        if (outcome == Outcome.FAILED || outcome == Outcome.DEVIATION) {
+            progress(step.result().toString());
+        }
+        if (step.done() % PROGRESS_EVERY == 0) {
+            errors().println(step.done() + " of " + step.total() + " cases");
+        }
+    }
+
+    /** Checked first, so that a mistyped path does not cost a whole run. */
+    private static void requireWritable(Path file) {
+        Path folder = file.toAbsolutePath().getParent();
+        if (folder == null || !Files.isDirectory(folder) || !Files.isWritable(folder) || Files.isDirectory(file)) {
+            throw new CommandFailure("Cannot write the report to " + file + ": name a file in a writable folder.");
+        }
+    }
+
+    private static Fields counts(Fields fields, Report report) {
+        return fields.and("passed", report.count(Outcome.PASSED)).and("failed", report.count(Outcome.FAILED))
+                .and("unsupported", report.count(Outcome.UNSUPPORTED))
+                .and("deviations", report.count(Outcome.DEVIATION));
+    }
+
+    private static Fields describe(Result result) {
+        return Fields.of("name", result.name()).and("rule", result.rule().number()).and("outcome", result.outcome())
+                .and("millis", result.time().toMillis()).and("message", result.message());
+    }
+}

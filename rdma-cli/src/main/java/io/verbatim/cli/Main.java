@@ -1,0 +1,55 @@
+package io.verbatim.cli;
+
+import io.verbatim.VerbsException;
+import java.net.InetSocketAddress;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The entry point. It exits with 0 on success, 1 on a failure, and 2 on a mistake in the arguments. */
+@Command(name = "verbatim", description = "RDMA verbs for the JVM.", subcommands = {DemoCommand.class,
+        ProvidersCommand.class, DevicesCommand.class, DoctorCommand.class, PingCommand.class, PlanCommand.class,
+        ConformanceCommand.class})
+public final class Main {
+    static final int FAILURE = 1;
+    static final int USAGE = 2;
+
+    @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, description = "Show this help.")
+    boolean help;
+
+    private Main() {
+    }
+
+    public static void main(String[] arguments) {
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setUsageHelpWidth(100)
+                .registerConverter(InetSocketAddress.class, HostAndPort::parse)
+                .setParameterExceptionHandler((mistake, arguments) -> explain(mistake))
+                .setExecutionExceptionHandler((failure, command, parsed) -> {
+                    if (!(failure instanceof VerbsException || failure instanceof CommandFailure)) {
+                        throw failure;
+                    }
+                    command.getErr().println("verbatim: " + failure.getMessage());
+                    return FAILURE;
+                });
+    }
+
+    private static int explain(ParameterException mistake) {
+        CommandLine command = mistake.getCommandLine();
+        if (command.getParent() == null && !(mistake instanceof UnmatchedArgumentException)) {
+            command.usage(command.getErr());
+        } else {
+            command.getErr().println("verbatim: " + mistake.getMessage() + ". See "
+                    + command.getCommandSpec().qualifiedName() + " --help.");
+        }
+        return USAGE;
+    }
+}

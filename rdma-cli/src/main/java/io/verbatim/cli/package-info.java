@@ -1,0 +1,2 @@
+/** The subcommands of {@code verbatim}, written against the public API alone. */
+package io.verbatim.cli;
