@@ -167,7 +167,10 @@ public final class Requester {
     /** A fault on this side: the request fails once those before it have completed, and no later one is offered. */
     public void abandon(SendEntry request, CompletionStatus status) {
         request.status = status;
-        backlog.continueFrom(request);
+        SendEntry unsent = backlog.unsent();
+        if (unsent == null || !unsent.started || unsent.sequence > request.sequence) {
+            backlog.continueFrom(request);
+        }
         resume();
     }
 

@@ -1,6 +1,7 @@
 package io.verbatim.softnic.adapter;
 
 import io.verbatim.Access;
+import io.verbatim.CompletionStatus;
 import io.verbatim.Operation;
 import io.verbatim.softnic.model.SendDescriptor;
 import io.verbatim.spi.SendWork;
@@ -90,9 +91,13 @@ public final class SendEntry extends Entry implements SendDescriptor {
     /** Copies the inline data of a request that came through no ring. */
     public void addInline(SendWork work) {
         reserveStaging(work.totalLength());
-        for (int i = 0; i < work.bufferCount(); i++) {
-            work.copyInline(i, 0, staging, inlineBytes, work.length(i));
-            inlineBytes += work.length(i);
+        try {
+            for (int i = 0; i < work.bufferCount(); i++) {
+                work.copyInline(i, 0, staging, inlineBytes, work.length(i));
+                inlineBytes += work.length(i);
+            }
+        } catch (IllegalStateException closedArena) {
+            fail(CompletionStatus.LOC_PROT_ERR);
         }
     }
 
