@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked module io.verbatim.mlx5 {
     requires static org.jspecify;
     requires io.verbatim;
+    requires io.verbatim.softnic;
     requires io.verbatim.uverbs;
     requires org.slf4j;
 

@@ -5,13 +5,18 @@ import io.verbatim.Plan;
 import io.verbatim.mlx5.driver.DriverOptions;
 import io.verbatim.mlx5.driver.Mlx5Device;
 import io.verbatim.mlx5.driver.Planner;
+import io.verbatim.mlx5.model.Mlx5Model;
+import io.verbatim.softnic.EmulatedKernel;
 import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceMatch;
+import io.verbatim.uverbs.Kernel;
 import io.verbatim.uverbs.driver.DeviceCreation;
 import io.verbatim.uverbs.driver.UverbsDevice;
 import io.verbatim.uverbs.driver.UverbsProvider;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The provider {@code mlx5}. */
 public final class Mlx5Provider extends UverbsProvider {
@@ -44,7 +49,7 @@ public final class Mlx5Provider extends UverbsProvider {
 
     @Override
     public List<Option<?>> options() {
-        return DriverOptions.ALL;
+        return Stream.of(DriverOptions.ALL, Mlx5Model.OPTIONS, EmulatedKernel.OPTIONS).flatMap(List::stream).toList();
     }
 
     @Override
@@ -60,5 +65,10 @@ public final class Mlx5Provider extends UverbsProvider {
     @Override
     protected UverbsDevice newDevice(DeviceCreation creation) {
         return new Mlx5Device(creation);
+    }
+
+    @Override
+    protected Optional<Kernel> emulatedKernel() {
+        return Optional.of(new EmulatedKernel(Mlx5Model::new));
     }
 }

@@ -1,5 +1,7 @@
 package io.verbatim.mlx5.abi;
 
+import io.verbatim.uverbs.Field;
+
 /** Structs mlx5_ib_create_cq and mlx5_ib_create_cq_resp. */
 public final class CompletionQueueAbi {
     public static final int REQUEST_SIZE = 32;

@@ -1,5 +1,7 @@
 package io.verbatim.mlx5.abi;
 
+import io.verbatim.uverbs.Field;
+
 /** Structs mlx5_ib_alloc_ucontext_req_v2 and mlx5_ib_alloc_ucontext_resp. */
 public final class ContextAbi {
     public static final int REQUEST_SIZE = 32;

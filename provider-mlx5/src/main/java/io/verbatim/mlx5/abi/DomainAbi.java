@@ -1,5 +1,7 @@
 package io.verbatim.mlx5.abi;
 
+import io.verbatim.uverbs.Field;
+
 /** Structs mlx5_ib_alloc_pd_resp and mlx5_ib_create_ah_resp. Regions and windows need no private data. */
 public final class DomainAbi {
     public static final int REPLY_SIZE = 4;

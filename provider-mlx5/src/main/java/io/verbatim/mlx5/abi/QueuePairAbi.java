@@ -1,5 +1,7 @@
 package io.verbatim.mlx5.abi;
 
+import io.verbatim.uverbs.Field;
+
 /** Structs mlx5_ib_create_qp and mlx5_ib_create_qp_resp. One buffer holds the receive ring, then the send ring. */
 public final class QueuePairAbi {
     public static final int REQUEST_SIZE = 56;

@@ -1,5 +1,7 @@
 package io.verbatim.mlx5.abi;
 
+import io.verbatim.uverbs.Field;
+
 /** Structs mlx5_ib_create_srq and mlx5_ib_create_srq_resp. The kernel infers the buffer's shape from the limits. */
 public final class SharedReceiveQueueAbi {
     public static final int REQUEST_SIZE = 32;

@@ -42,7 +42,8 @@ public final class UarAbi {
         return (int) ((mmapOffset / pageSize) >>> COMMAND_SHIFT) & BYTE_MASK;
     }
 
-    public static int staticIndex(long mmapOffset, int pageSize) {
-        return (int) (mmapOffset / pageSize) & BYTE_MASK;
+    public static int index(long mmapOffset, int pageSize) {
+        long pages = mmapOffset / pageSize;
+        return (int) (pages >>> (COMMAND_SHIFT + Byte.SIZE) << Byte.SIZE | (pages & BYTE_MASK));
     }
 }

@@ -10,9 +10,7 @@ import io.verbatim.mlx5.layout.ControlSegment;
 import io.verbatim.mlx5.layout.DataSegment;
 import io.verbatim.mlx5.layout.DatagramSegment;
 import io.verbatim.mlx5.layout.InlineSegment;
-import io.verbatim.mlx5.layout.KeyContextSegment;
 import io.verbatim.mlx5.layout.RemoteAddressSegment;
-import io.verbatim.mlx5.layout.UmrControlSegment;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.uverbs.driver.Sizes;
@@ -23,9 +21,6 @@ import java.util.Set;
  * largest, so counting requests is enough to keep it from overflowing.
  */
 record QueuePairShape(int sendBlocks, int receiveSlots, int receiveStride, QueueSizes granted) {
-    private static final int BIND_SIZE = ControlSegment.SIZE + UmrControlSegment.SIZE + KeyContextSegment.SIZE
-            + UmrControlSegment.TRANSLATION_SIZE;
-
     static QueuePairShape of(QueuePairType type, Set<Operation> operations, QueueSizes wanted, RingLimits limits) {
         int overhead = operations.stream().mapToInt(operation -> overhead(type, operation)).max()
                 .orElse(ControlSegment.SIZE);
@@ -53,7 +48,7 @@ record QueuePairShape(int sendBlocks, int receiveSlots, int receiveStride, Queue
 
     /** The inline bytes that a queue pair of any type and operations can have. */
     static int inlineLimit(RingLimits limits) {
-        return limits.sendWqeSize() - BIND_SIZE - InlineSegment.HEADER_SIZE;
+        return limits.sendWqeSize() - Wqe.BIND_SIZE - InlineSegment.HEADER_SIZE;
     }
 
     long receiveBytes() {
@@ -83,7 +78,7 @@ record QueuePairShape(int sendBlocks, int receiveSlots, int receiveStride, Queue
             case WRITE, WRITE_WITH_IMMEDIATE, READ -> remote;
             case COMPARE_AND_SWAP, FETCH_AND_ADD, MASKED_FETCH_AND_ADD -> remote + AtomicSegment.SIZE;
             case MASKED_COMPARE_AND_SWAP -> remote + AtomicSegment.MAX_SIZE;
-            case BIND_WINDOW, LOCAL_INVALIDATE -> BIND_SIZE;
+            case BIND_WINDOW, LOCAL_INVALIDATE -> Wqe.BIND_SIZE;
             default -> ControlSegment.SIZE + (type == QueuePairType.UD ? DatagramSegment.SIZE : 0);
         };
     }

@@ -80,20 +80,10 @@ final class SendQueue {
     /** The operation that a CQE reports, or null if the driver posts none with that opcode. */
     @Nullable
     Operation operation(int opcode, int index) {
-        return switch (opcode) {
-            case Wqe.WRITE -> Operation.WRITE;
-            case Wqe.WRITE_WITH_IMMEDIATE -> Operation.WRITE_WITH_IMMEDIATE;
-            case Wqe.SEND -> Operation.SEND;
-            case Wqe.SEND_WITH_IMMEDIATE -> Operation.SEND_WITH_IMMEDIATE;
-            case Wqe.SEND_WITH_INVALIDATE -> Operation.SEND_WITH_INVALIDATE;
-            case Wqe.READ -> Operation.READ;
-            case Wqe.COMPARE_AND_SWAP -> Operation.COMPARE_AND_SWAP;
-            case Wqe.FETCH_AND_ADD -> Operation.FETCH_AND_ADD;
-            case Wqe.MASKED_COMPARE_AND_SWAP -> Operation.MASKED_COMPARE_AND_SWAP;
-            case Wqe.MASKED_FETCH_AND_ADD -> Operation.MASKED_FETCH_AND_ADD;
-            case Wqe.UMR -> binds[index & (binds.length - 1)] ? Operation.BIND_WINDOW : Operation.LOCAL_INVALIDATE;
-            default -> null;
-        };
+        if (opcode == Wqe.UMR) {
+            return binds[index & (binds.length - 1)] ? Operation.BIND_WINDOW : Operation.LOCAL_INVALIDATE;
+        }
+        return Wqe.operation(opcode);
     }
 
     /** The bytes that the atomic at this position fetched. Only its WQE tells for a masked one. */

@@ -28,7 +28,6 @@ import java.lang.foreign.MemorySegment;
  */
 final class WqeEncoder {
     private static final int REMOTE_END = ControlSegment.SIZE + RemoteAddressSegment.SIZE;
-    private static final int INVALIDATE_SIZE = ControlSegment.SIZE + UmrControlSegment.SIZE + KeyContextSegment.SIZE;
 
     private final MemorySegment ring;
     private final int ringMask;
@@ -171,7 +170,7 @@ final class WqeEncoder {
     private long encodeInvalidate(int key, int position, int flags) {
         UmrControlSegment.encodeInvalidate(ring, offset(position) + ControlSegment.SIZE);
         KeyContextSegment.encodeFree(ring, offset(position + 1));
-        long head = ControlSegment.head(Wqe.UMR, 0, position, queuePair, INVALIDATE_SIZE);
+        long head = ControlSegment.head(Wqe.UMR, 0, position, queuePair, Wqe.INVALIDATE_SIZE);
         ControlSegment.encode(ring, offset(position), head, flags, key);
         return head;
     }
@@ -189,8 +188,7 @@ final class WqeEncoder {
         KeyContextSegment.encodeRange(ring, offset(position + 1), bind.address(), bind.length());
         UmrControlSegment.encodeTranslation(ring, offset(position + 2), bind.address(), (int) bind.length(),
                 bind.region().localKey());
-        long head = ControlSegment.head(Wqe.UMR, 0, position, queuePair,
-                INVALIDATE_SIZE + UmrControlSegment.TRANSLATION_SIZE);
+        long head = ControlSegment.head(Wqe.UMR, 0, position, queuePair, Wqe.BIND_SIZE);
         ControlSegment.encode(ring, offset(position), head, flags, bind.oldKey());
         return head;
     }

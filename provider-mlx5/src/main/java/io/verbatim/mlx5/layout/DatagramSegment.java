@@ -126,8 +126,12 @@ public final class DatagramSegment {
         return ring.get(BE32, at + ROUTE_OFFSET) >>> GID_INDEX_SHIFT & GID_INDEX_MASK;
     }
 
-    public static Gid gid(MemorySegment ring, long at) {
-        return Gid.of(ring.get(BE64, at + GID_OFFSET), ring.get(BE64, at + GID_OFFSET + Long.BYTES));
+    public static long gidHigh(MemorySegment ring, long at) {
+        return ring.get(BE64, at + GID_OFFSET);
+    }
+
+    public static long gidLow(MemorySegment ring, long at) {
+        return ring.get(BE64, at + GID_OFFSET + Long.BYTES);
     }
 
     public static int flowLabel(MemorySegment ring, long at) {

@@ -2,6 +2,7 @@ package io.verbatim.mlx5.layout;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.verbatim.Gid;
 import java.lang.foreign.MemorySegment;
 import java.util.HexFormat;
 import java.util.List;
@@ -123,7 +124,8 @@ public final class Decoded {
 
     private static String addressVector(MemorySegment ring, long at) {
         return "destination=%#x qkey=%#x lidOrPort=%#x gid=%s".formatted(DatagramSegment.queuePair(ring, at),
-                DatagramSegment.queueKey(ring, at), DatagramSegment.lidOrPort(ring, at), DatagramSegment.gid(ring, at));
+                DatagramSegment.queueKey(ring, at), DatagramSegment.lidOrPort(ring, at),
+                Gid.of(DatagramSegment.gidHigh(ring, at), DatagramSegment.gidLow(ring, at)));
     }
 
     private static int addOperands(StringJoiner text, MemorySegment ring, long at, long head) {

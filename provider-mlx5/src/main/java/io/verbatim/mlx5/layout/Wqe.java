@@ -1,5 +1,8 @@
 package io.verbatim.mlx5.layout;
 
+import io.verbatim.Operation;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The shape of a send WQE, and its opcodes. The send ring is made of 64-byte blocks. A WQE starts on a block and is a
  * run of segments, each a multiple of 16 bytes; it may continue at the ring's start.
@@ -18,6 +21,8 @@ public final class Wqe {
     public static final int UNIT_SIZE = 16;
     /** The size field has six bits. */
     public static final int MAX_SIZE = 63 * UNIT_SIZE;
+    public static final int INVALIDATE_SIZE = ControlSegment.SIZE + UmrControlSegment.SIZE + KeyContextSegment.SIZE;
+    public static final int BIND_SIZE = INVALIDATE_SIZE + UmrControlSegment.TRANSLATION_SIZE;
     /** Positions in the rings are free-running counters, of which the adapter sees this much. */
     public static final int COUNTER_MASK = 0xffff;
 
@@ -55,21 +60,28 @@ public final class Wqe {
         return opcode == WRITE || opcode == WRITE_WITH_IMMEDIATE || opcode == READ || isAtomic(opcode);
     }
 
-    public static String name(int opcode) {
+    /** Null for an opcode that is not exactly one operation of verbs. */
+    public static @Nullable Operation operation(int opcode) {
         return switch (opcode) {
-            case NOP -> "NOP";
-            case SEND_WITH_INVALIDATE -> "SEND_WITH_INVALIDATE";
-            case WRITE -> "WRITE";
-            case WRITE_WITH_IMMEDIATE -> "WRITE_WITH_IMMEDIATE";
-            case SEND -> "SEND";
-            case SEND_WITH_IMMEDIATE -> "SEND_WITH_IMMEDIATE";
-            case READ -> "READ";
-            case COMPARE_AND_SWAP -> "COMPARE_AND_SWAP";
-            case FETCH_AND_ADD -> "FETCH_AND_ADD";
-            case MASKED_COMPARE_AND_SWAP -> "MASKED_COMPARE_AND_SWAP";
-            case MASKED_FETCH_AND_ADD -> "MASKED_FETCH_AND_ADD";
-            case UMR -> "UMR";
-            default -> "opcode(%#x)".formatted(opcode);
+            case SEND -> Operation.SEND;
+            case SEND_WITH_IMMEDIATE -> Operation.SEND_WITH_IMMEDIATE;
+            case SEND_WITH_INVALIDATE -> Operation.SEND_WITH_INVALIDATE;
+            case WRITE -> Operation.WRITE;
+            case WRITE_WITH_IMMEDIATE -> Operation.WRITE_WITH_IMMEDIATE;
+            case READ -> Operation.READ;
+            case COMPARE_AND_SWAP -> Operation.COMPARE_AND_SWAP;
+            case FETCH_AND_ADD -> Operation.FETCH_AND_ADD;
+            case MASKED_COMPARE_AND_SWAP -> Operation.MASKED_COMPARE_AND_SWAP;
+            case MASKED_FETCH_AND_ADD -> Operation.MASKED_FETCH_AND_ADD;
+            default -> null;
         };
+    }
+
+    public static String name(int opcode) {
+        Operation operation = operation(opcode);
+        if (operation != null) {
+            return operation.name();
+        }
+        return opcode == UMR ? "UMR" : opcode == NOP ? "NOP" : "opcode(%#x)".formatted(opcode);
     }
 }

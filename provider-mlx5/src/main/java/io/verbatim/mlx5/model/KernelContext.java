@@ -1,0 +1,171 @@
+package io.verbatim.mlx5.model;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.verbatim.AddressVector;
+import io.verbatim.mlx5.abi.CompletionQueueAbi;
+import io.verbatim.mlx5.abi.ContextAbi;
+import io.verbatim.mlx5.abi.DomainAbi;
+import io.verbatim.mlx5.abi.FirmwareAbi;
+import io.verbatim.mlx5.abi.RingLimits;
+import io.verbatim.mlx5.abi.SharedReceiveQueueAbi;
+import io.verbatim.mlx5.abi.UarAbi;
+import io.verbatim.mlx5.layout.Cqe;
+import io.verbatim.mlx5.layout.DatagramSegment;
+import io.verbatim.mlx5.layout.DoorbellRecord;
+import io.verbatim.mlx5.layout.SharedReceiveLink;
+import io.verbatim.mlx5.layout.UarPage;
+import io.verbatim.softnic.model.AdapterCompletionQueue;
+import io.verbatim.softnic.model.AdapterQueuePair;
+import io.verbatim.softnic.model.AdapterSharedReceiveQueue;
+import io.verbatim.softnic.model.CompletionQueueModel;
+import io.verbatim.softnic.model.ContextModel;
+import io.verbatim.softnic.model.QueuePairModel;
+import io.verbatim.softnic.model.SharedReceiveQueueModel;
+import io.verbatim.spi.linux.Errno;
+import io.verbatim.uverbs.IoctlMethod;
+import io.verbatim.uverbs.RegisterSink;
+import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.driver.Sizes;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The kernel's mlx5 driver, for one context. It refuses what Linux 6.12 (drivers/infiniband/hw/mlx5) refuses, with the
+ * same errno, and also what the model lacks.
+ */
+final class KernelContext implements ContextModel {
+    private static final int CACHE_LINE_SIZE = 64;
+
+    private final Host host;
+    private final KernelEvents events;
+    private final KernelUars uars;
+    private final int cqeVersion;
+
+    KernelContext(Host host, KernelEvents events, VendorData data) {
+        this.host = host;
+        this.events = events;
+        MemorySegment request = data.request();
+        Host.Command open = host.command("open a context");
+        int flags = ContextAbi.FLAGS.get(request);
+        open.require(ContextAbi.REQUEST_MASK.isIn(request), "the request is too short");
+        open.require((flags & ~ContextAbi.DEVX) == 0 && ContextAbi.REQUEST_MASK.get(request) == 0, Errno.EOPNOTSUPP,
+                "the request has unknown flags");
+        open.require(flags == 0 || host.variant().devx, "the firmware has no DEVX");
+        cqeVersion = Math.min(host.variant().cqeVersion, ContextAbi.MAX_CQE_VERSION.get(request));
+        uars = new KernelUars(host, request);
+        describe(data.reply());
+    }
+
+    private void describe(MemorySegment reply) {
+        Mlx5Model.LIMITS.encode(reply);
+        ContextAbi.QUEUE_PAIR_TABLE_SIZE.set(reply, RingLimits.TYPICAL_QUEUE_PAIRS);
+        ContextAbi.REGISTER_SIZE.set(reply, host.variant().writeCombining ? Chip.REGISTER_SIZE : 0);
+        ContextAbi.STATIC_REGISTERS.set(reply, uars.staticRegisters());
+        ContextAbi.CACHE_LINE_SIZE.set(reply, CACHE_LINE_SIZE);
+        ContextAbi.PORTS.set(reply, 1);
+        ContextAbi.REPLY_LENGTH.set(reply, Math.min(reply.byteSize(), ContextAbi.REPLY_SIZE));
+        ContextAbi.CQE_VERSION.set(reply, cqeVersion);
+        ContextAbi.COMMANDS_WITH_REPLY.set(reply, ContextAbi.CREATE_ADDRESS_HANDLE);
+        ContextAbi.LOG_UAR_SIZE.set(reply, Sizes.log2(UarPage.SIZE));
+        ContextAbi.UARS_PER_PAGE.set(reply, 1);
+    }
+
+    @Override
+    public void allocateDomain(int number, VendorData data) {
+        DomainAbi.NUMBER.set(data.reply(), number);
+    }
+
+    @Override
+    public CompletionQueueModel createCompletionQueue(AdapterCompletionQueue queue, int wanted, VendorData data) {
+        MemorySegment request = data.request();
+        Host.Command create = host.command("create a completion queue");
+        int entrySize = CompletionQueueAbi.ENTRY_SIZE.get(request);
+        int flags = CompletionQueueAbi.FLAGS.get(request);
+        create.require(CompletionQueueAbi.COMPRESSION.isIn(request), "the request is too short");
+        create.require(entrySize == Cqe.SIZE || entrySize == Cqe.LARGE_SIZE, "an entry has 64 or 128 bytes");
+        create.require((flags & ~CompletionQueueAbi.HAS_UAR) == 0, "the request has flags that the model lacks");
+        create.require(CompletionQueueAbi.COMPRESSION.get(request) == 0, Errno.EOPNOTSUPP,
+                "the model does not compress entries");
+        int uar = flags == 0 ? uars.firstStatic(create) : uars.owned(create, CompletionQueueAbi.UAR.get(request));
+        MemorySegment ring = create.pinRing("the completion ring", CompletionQueueAbi.RING.getLong(request),
+                (long) Sizes.powerOfTwo(wanted + 1) * entrySize);
+        MemorySegment record =
+                create.pinRecord(CompletionQueueAbi.DOORBELL_RECORD.getLong(request), DoorbellRecord.SIZE);
+        CompletionQueueAbi.NUMBER.set(data.reply(), queue.number());
+        CompletionRing model = new CompletionRing(host, queue, events, ring, record, entrySize, uar);
+        host.chip().completionRings.put(queue.number(), model);
+        return model;
+    }
+
+    @Override
+    public QueuePairModel createQueuePair(AdapterQueuePair queuePair, VendorData data) {
+        return new KernelQueuePair(host, queuePair, uars, cqeVersion, data);
+    }
+
+    @Override
+    public SharedReceiveQueueModel createSharedReceiveQueue(AdapterSharedReceiveQueue queue, int depth, int buffers,
+            VendorData data) {
+        MemorySegment request = data.request();
+        Host.Command create = host.command("create a shared receive queue");
+        create.require(SharedReceiveQueueAbi.FIRST_RESERVED.get(request) == 0
+                && SharedReceiveQueueAbi.SECOND_RESERVED.get(request) == 0, "a reserved field is not 0");
+        create.require(SharedReceiveQueueAbi.FLAGS.get(request) == 0, "the request has flags that the model lacks");
+        int stride = SharedReceiveLink.stride(buffers);
+        MemorySegment buffer = create.pinRing("the shared receive buffer",
+                SharedReceiveQueueAbi.BUFFER.getLong(request), (long) Sizes.powerOfTwo(depth + 1) * stride);
+        MemorySegment record = create.pinRecord(SharedReceiveQueueAbi.DOORBELL_RECORD.getLong(request), Integer.BYTES);
+        // Never 0, which in a CQE of version 0 means that there is no shared queue.
+        int number = queue.number() + 1;
+        SharedReceiveQueueAbi.NUMBER.set(data.reply(), number);
+        return new SharedReceiveList(buffer, record, stride, number);
+    }
+
+    @Override
+    public void createAddressHandle(AddressVector path, long mac, VendorData data) {
+        if (!host.variant().ethernet) {
+            return;
+        }
+        int end = DomainAbi.MAC_OFFSET + DatagramSegment.MAC_SIZE;
+        Host.Command create = host.command("create an address handle");
+        create.require(path.gid().isPresent(), "a RoCE path needs a GID");
+        create.require(data.reply().byteSize() >= end, "the reply has no room for the MAC address");
+        DomainAbi.ADDRESS_REPLY_LENGTH.set(data.reply(), end);
+        for (int i = 0; i < DatagramSegment.MAC_SIZE; i++) {
+            data.reply().set(JAVA_BYTE, end - 1 - i, (byte) (mac >>> (i * Byte.SIZE)));
+        }
+    }
+
+    @Override
+    public RegisterSink mapRegisters(long offset, long length) {
+        return uars.map(offset, length);
+    }
+
+    @Override
+    public void invoke(IoctlMethod method) {
+        Host.Command call = host.command("call " + method);
+        if (method.objectId() == UarAbi.OBJECT && host.variant().dynamicUars) {
+            uars.invoke(call, method);
+            return;
+        }
+        call.require(method.objectId() == FirmwareAbi.OBJECT && method.methodId() == FirmwareAbi.GENERAL_COMMAND
+                && host.variant().devx, Errno.EPROTONOSUPPORT, "this kernel has no such method");
+        MemorySegment command =
+                call.attribute(method, FirmwareAbi.COMMAND, IoctlMethod.Kind.INPUT, FirmwareAbi.COMMAND_SIZE);
+        MemorySegment answer =
+                call.attribute(method, FirmwareAbi.ANSWER, IoctlMethod.Kind.OUTPUT, FirmwareAbi.ANSWER_SIZE);
+        call.require(FirmwareAbi.isAtomicQuery(command), "the model's firmware answers only the query for atomics");
+        int standard = FirmwareAbi.COMPARE_AND_SWAP | FirmwareAbi.FETCH_AND_ADD;
+        switch (host.variant().atomics) {
+            case MASKED -> FirmwareAbi.encodeAtomicAnswer(answer,
+                    standard | FirmwareAbi.MASKED_COMPARE_AND_SWAP | FirmwareAbi.MASKED_FETCH_AND_ADD,
+                    Integer.BYTES | Long.BYTES);
+            case STANDARD -> FirmwareAbi.encodeAtomicAnswer(answer, standard, Long.BYTES);
+            case NONE -> FirmwareAbi.encodeAtomicAnswer(answer, 0, 0);
+        }
+    }
+
+    @Override
+    public void close() {
+        uars.close();
+    }
+}

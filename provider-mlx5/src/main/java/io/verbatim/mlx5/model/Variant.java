@@ -1,0 +1,54 @@
+package io.verbatim.mlx5.model;
+
+import io.verbatim.spi.Option;
+import io.verbatim.spi.Settings;
+import java.util.List;
+
+/** The ways in which emulated adapters and their kernels differ. A driver learns of them only from the replies. */
+final class Variant {
+    enum LinkLayer {
+        INFINIBAND, ETHERNET
+    }
+
+    enum Uars {
+        /** As Linux 6.12: dynamic if the driver asks for that. */
+        DYNAMIC,
+        /** As a kernel that does not know the request. */
+        STATIC
+    }
+
+    enum Atomics {
+        MASKED, STANDARD, NONE
+    }
+
+    private static final Option<LinkLayer> LINK_LAYER = Option.choice("link-layer",
+            "Emulated backend: the port's link layer; on Ethernet the adapter speaks RoCE", LinkLayer.INFINIBAND);
+    private static final Option<Uars> UARS =
+            Option.choice("uars", "Emulated backend: how the kernel hands out doorbell pages", Uars.DYNAMIC);
+    private static final Option<Atomics> ATOMICS =
+            Option.choice("atomics", "Emulated backend: which atomics the firmware has", Atomics.MASKED);
+    private static final Option<Boolean> DEVX =
+            Option.flag("devx", "Emulated backend: whether the firmware takes commands from user space", true);
+    private static final Option<Boolean> WRITE_COMBINING = Option.flag("write-combining",
+            "Emulated backend: whether the host can combine writes, which BlueFlame needs", true);
+    private static final Option<Integer> CQE_VERSION =
+            Option.integer("cqe-version", "Emulated backend: the firmware's newest CQE format", 1, 0, 1);
+
+    static final List<Option<?>> OPTIONS = List.of(LINK_LAYER, UARS, ATOMICS, DEVX, WRITE_COMBINING, CQE_VERSION);
+
+    final boolean ethernet;
+    final boolean dynamicUars;
+    final Atomics atomics;
+    final boolean devx;
+    final boolean writeCombining;
+    final int cqeVersion;
+
+    Variant(Settings settings) {
+        ethernet = settings.get(LINK_LAYER) == LinkLayer.ETHERNET;
+        dynamicUars = settings.get(UARS) == Uars.DYNAMIC;
+        atomics = settings.get(ATOMICS);
+        devx = settings.get(DEVX);
+        writeCombining = settings.get(WRITE_COMBINING);
+        cqeVersion = settings.get(CQE_VERSION);
+    }
+}
