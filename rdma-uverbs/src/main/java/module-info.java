@@ -8,4 +8,5 @@ import org.jspecify.annotations.NullMarked;
 
     exports io.verbatim.uverbs;
     exports io.verbatim.uverbs.driver;
+    exports io.verbatim.uverbs.layout;
 }
