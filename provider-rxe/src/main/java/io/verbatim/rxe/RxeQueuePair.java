@@ -14,6 +14,7 @@ import io.verbatim.uverbs.driver.QueuePairCreation;
 import io.verbatim.uverbs.driver.UverbsQueuePair;
 import io.verbatim.uverbs.driver.WqeTrace;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair: the driver produces on two rings, and the kernel consumes. */
@@ -35,7 +36,7 @@ final class RxeQueuePair extends UverbsQueuePair {
     private final Ring sends;
     private final @Nullable Ring receives;
     private final Runnable sendDoorbell;
-    private final Runnable receiveDoorbell;
+    private final Supplier<QueuePairState> stateQuery;
 
     RxeQueuePair(RxeDevice device, QueuePairCreation creation) {
         super(creation);
@@ -52,7 +53,7 @@ final class RxeQueuePair extends UverbsQueuePair {
         sends = new Ring(creation.resources(), data.reply(), SEND_RING);
         receives = setup.sharedReceives() == null ? new Ring(creation.resources(), data.reply(), RECEIVE_RING) : null;
         sendDoorbell = uverbs.sendDoorbell(handle());
-        receiveDoorbell = uverbs.receiveDoorbell(handle());
+        stateQuery = uverbs.stateQuery(handle());
 
         device.queuePairs().put(number(), this);
         creation.resources().onRelease(() -> device.queuePairs().remove(number()));
@@ -92,9 +93,11 @@ final class RxeQueuePair extends UverbsQueuePair {
             }
         }
         ring.produceUpTo(first + count);
-        // An arriving message finds the ring by itself. But only a call makes the kernel flush what is posted in ERROR,
-        // and it can enter that state without telling the driver.
-        receiveDoorbell.run();
+        // An arriving message finds the ring by itself. But the kernel flushes the ring only on a move to ERROR, and may
+        // have made that move already, without a word. Asking after publishing leaves no gap.
+        if (stateQuery.get() == QueuePairState.ERROR) {
+            modify(QueuePairChange.to(QueuePairState.ERROR));
+        }
     }
 
     @Override

@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /**
  * One open device of a kernel: {@code /dev/infiniband/uverbsN} and its connection manager, or their emulation.
@@ -172,9 +173,9 @@ public interface Uverbs extends AutoCloseable {
         throw unsupported("posting by command");
     }
 
-    /** Like {@link #sendDoorbell}, with {@code POST_RECV}. */
-    default Runnable receiveDoorbell(int handle) {
-        throw unsupported("posting by command");
+    /** Prepares {@link #queryQueuePair} for a data path, as {@link #sendDoorbell} does. */
+    default Supplier<QueuePairState> stateQuery(int handle) {
+        return () -> queryQueuePair(handle);
     }
 
     void destroyQueuePair(int handle);

@@ -27,6 +27,13 @@ import java.util.List;
  * </pre>
  */
 final class CommandChannel implements AutoCloseable {
+    /** A framed command with room for its reply. One thread at a time may send it. */
+    record Prepared(CommandChannel channel, MemorySegment message, MemorySegment reply, MemorySegment callState) {
+        int send() {
+            return errnoOf(Libc.write(callState, channel.descriptor, message));
+        }
+    }
+
     static final MemorySegment NO_REPLY = MemorySegment.ofArray(new byte[0]);
 
     private static final int CLOSED = -1;
@@ -85,11 +92,10 @@ final class CommandChannel implements AutoCloseable {
     }
 
     /** Frames a command once, for a data path that sends it again and again without allocating. */
-    Runnable prepare(int command, MemorySegment request, int replyBytes, String action) {
+    Prepared prepare(int command, MemorySegment request, int replyBytes) {
         Arena arena = Arena.ofAuto();
-        MemorySegment message = plain(arena, command, request, NO_REPLY, arena.allocate(replyBytes, Long.BYTES));
-        MemorySegment callState = Libc.callState(arena);
-        return () -> check(errnoOf(Libc.write(callState, descriptor, message)), action);
+        MemorySegment reply = arena.allocate(replyBytes, Long.BYTES);
+        return new Prepared(this, plain(arena, command, request, NO_REPLY, reply), reply, Libc.callState(arena));
     }
 
     int invoke(IoctlMethod method) {

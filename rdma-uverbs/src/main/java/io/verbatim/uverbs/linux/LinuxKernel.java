@@ -72,11 +72,11 @@ public final class LinuxKernel implements Kernel {
             throw unavailable("the kernel's verbs interface has ABI version " + coreAbi + ", and this library knows "
                     + DeviceAbi.IB_USER_VERBS_ABI_VERSION + ". Upgrade the older of the two, or " + USE_IBVERBS);
         }
-        List<SysfsDevice> known = matching.stream().filter(device -> match.knowsAbi(device.identity())).toList();
-        if (known.isEmpty()) {
+        // While one is usable all are listed, so that opening another gives the cause and not "no such device".
+        if (matching.stream().noneMatch(device -> match.knowsAbi(device.identity()))) {
             throw match.unknownAbi(matching.getFirst().identity());
         }
-        return known;
+        return matching;
     }
 
     private List<SysfsDevice> matching(List<SysfsDevice> devices) {

@@ -36,6 +36,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An open device of Linux. It owns the files and the event thread, and passes each command to the class for it. */
@@ -226,7 +227,7 @@ final class LinuxUverbs implements Uverbs {
 
     @Override
     public QueuePairState queryQueuePair(int handle) {
-        return queues.queryQueuePair(handle);
+        return queues.stateQuery(handle).get();
     }
 
     @Override
@@ -235,8 +236,8 @@ final class LinuxUverbs implements Uverbs {
     }
 
     @Override
-    public Runnable receiveDoorbell(int handle) {
-        return queues.receiveDoorbell(handle);
+    public Supplier<QueuePairState> stateQuery(int handle) {
+        return queues.stateQuery(handle);
     }
 
     @Override

@@ -12,7 +12,6 @@ final class QueueAbi {
     static final int IB_USER_VERBS_CMD_MODIFY_QP = 26;
     static final int IB_USER_VERBS_CMD_DESTROY_QP = 27;
     static final int IB_USER_VERBS_CMD_POST_SEND = 28;
-    static final int IB_USER_VERBS_CMD_POST_RECV = 29;
     static final int IB_USER_VERBS_CMD_CREATE_SRQ = 32;
     static final int IB_USER_VERBS_CMD_MODIFY_SRQ = 33;
     static final int IB_USER_VERBS_CMD_DESTROY_SRQ = 35;
@@ -155,20 +154,6 @@ final class QueueAbi {
 
     interface SendRecord {
         Struct STRUCT = new Struct("ib_uverbs_send_wr", 56);
-    }
-
-    interface PostReceive {
-        Struct STRUCT = new Struct("ib_uverbs_post_recv", 24);
-        Field QP_HANDLE = STRUCT.u32("qp_handle", 8);
-        Field WQE_SIZE = STRUCT.u32("wqe_size", 20);
-    }
-
-    interface PostReceiveReply {
-        Struct STRUCT = new Struct("ib_uverbs_post_recv_resp", 4);
-    }
-
-    interface ReceiveRecord {
-        Struct STRUCT = new Struct("ib_uverbs_recv_wr", 16);
     }
 
     interface CreateSrq {

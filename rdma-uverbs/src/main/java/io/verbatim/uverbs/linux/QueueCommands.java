@@ -9,7 +9,6 @@ import static io.verbatim.uverbs.linux.QueueAbi.IB_USER_VERBS_CMD_DESTROY_QP;
 import static io.verbatim.uverbs.linux.QueueAbi.IB_USER_VERBS_CMD_DESTROY_SRQ;
 import static io.verbatim.uverbs.linux.QueueAbi.IB_USER_VERBS_CMD_MODIFY_QP;
 import static io.verbatim.uverbs.linux.QueueAbi.IB_USER_VERBS_CMD_MODIFY_SRQ;
-import static io.verbatim.uverbs.linux.QueueAbi.IB_USER_VERBS_CMD_POST_RECV;
 import static io.verbatim.uverbs.linux.QueueAbi.IB_USER_VERBS_CMD_POST_SEND;
 import static io.verbatim.uverbs.linux.QueueAbi.IB_USER_VERBS_CMD_QUERY_QP;
 import static io.verbatim.uverbs.linux.QueueAbi.IB_USER_VERBS_CMD_REQ_NOTIFY_CQ;
@@ -41,15 +40,13 @@ import io.verbatim.uverbs.linux.QueueAbi.ExtendedModifyQp;
 import io.verbatim.uverbs.linux.QueueAbi.ExtendedModifyQpReply;
 import io.verbatim.uverbs.linux.QueueAbi.ModifyQp;
 import io.verbatim.uverbs.linux.QueueAbi.ModifySrq;
-import io.verbatim.uverbs.linux.QueueAbi.PostReceive;
-import io.verbatim.uverbs.linux.QueueAbi.PostReceiveReply;
 import io.verbatim.uverbs.linux.QueueAbi.PostSend;
 import io.verbatim.uverbs.linux.QueueAbi.PostSendReply;
 import io.verbatim.uverbs.linux.QueueAbi.QueryQp;
 import io.verbatim.uverbs.linux.QueueAbi.QueryQpReply;
-import io.verbatim.uverbs.linux.QueueAbi.ReceiveRecord;
 import io.verbatim.uverbs.linux.QueueAbi.SendRecord;
 import java.lang.foreign.MemorySegment;
+import java.util.function.Supplier;
 
 /** The commands for completion queues, queue pairs and shared receive queues. A token names a queue in its events. */
 final class QueueCommands {
@@ -77,7 +74,8 @@ final class QueueCommands {
     Runnable armCommand(int handle, boolean solicitedOnly) {
         MemorySegment request = ArmCq.STRUCT.createWith(ArmCq.CQ_HANDLE, handle);
         ArmCq.SOLICITED_ONLY.set(request, solicitedOnly);
-        return channel.prepare(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ, request, 0, "arm a completion queue");
+        CommandChannel.Prepared arm = channel.prepare(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ, request, 0);
+        return () -> channel.check(arm.send(), "arm a completion queue");
     }
 
     void destroyCompletionQueue(int handle) {
@@ -116,7 +114,7 @@ final class QueueCommands {
         MemorySegment request = ExtendedModifyQp.BASE.slice(extended);
         ModifyQp.QP_HANDLE.set(request, handle);
         // The kernel takes the flag only on the move from RTS.
-        boolean startsDraining = change.state() == QueuePairState.SQD && queryQueuePair(handle) == QueuePairState.RTS;
+        boolean startsDraining = change.state() == QueuePairState.SQD && stateQuery(handle).get() == QueuePairState.RTS;
         AttributeCodec.writeChange(change, startsDraining, request);
         int errno = data.reply().byteSize() == 0
                 ? channel.send(IB_USER_VERBS_CMD_MODIFY_QP, request, NO_REPLY, data)
@@ -133,28 +131,27 @@ final class QueueCommands {
         channel.check(errno, action);
     }
 
-    QueuePairState queryQueuePair(int handle) {
+    Supplier<QueuePairState> stateQuery(int handle) {
         MemorySegment request = QueryQp.STRUCT.createWith(QueryQp.QP_HANDLE, handle);
         QueryQp.ATTR_MASK.set(request, VerbsCodes.IBV_QP_STATE);
-        MemorySegment reply = QueryQpReply.STRUCT.create();
-        int errno = channel.send(IB_USER_VERBS_CMD_QUERY_QP, request, reply, VendorData.NONE);
-        if (errno == Errno.EIO) {
-            return QueuePairState.ERROR;
-        }
-        channel.check(errno, "query a queue pair");
-        return VerbsCodes.stateOf(QueryQpReply.QP_STATE.get(reply));
+        CommandChannel.Prepared query =
+                channel.prepare(IB_USER_VERBS_CMD_QUERY_QP, request, QueryQpReply.STRUCT.size());
+        return () -> {
+            int errno = query.send();
+            if (errno == Errno.EIO) {
+                return QueuePairState.ERROR;
+            }
+            channel.check(errno, "query a queue pair");
+            return VerbsCodes.stateOf(QueryQpReply.QP_STATE.get(query.reply()));
+        };
     }
 
     Runnable sendDoorbell(int handle) {
         MemorySegment request = PostSend.STRUCT.createWith(PostSend.QP_HANDLE, handle);
         PostSend.WQE_SIZE.set(request, SendRecord.STRUCT.size());
-        return channel.prepare(IB_USER_VERBS_CMD_POST_SEND, request, PostSendReply.STRUCT.size(), "post sends");
-    }
-
-    Runnable receiveDoorbell(int handle) {
-        MemorySegment request = PostReceive.STRUCT.createWith(PostReceive.QP_HANDLE, handle);
-        PostReceive.WQE_SIZE.set(request, ReceiveRecord.STRUCT.size());
-        return channel.prepare(IB_USER_VERBS_CMD_POST_RECV, request, PostReceiveReply.STRUCT.size(), "post receives");
+        CommandChannel.Prepared post =
+                channel.prepare(IB_USER_VERBS_CMD_POST_SEND, request, PostSendReply.STRUCT.size());
+        return () -> channel.check(post.send(), "post sends");
     }
 
     void destroyQueuePair(int handle) {
