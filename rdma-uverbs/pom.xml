@@ -9,6 +9,10 @@
   <artifactId>rdma-uverbs</artifactId>
   <description>The kernel boundary and what all user-space drivers share</description>
 
+  <properties>
+    <test.nativeAccess>--enable-native-access=ALL-UNNAMED</test.nativeAccess>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.verbatim</groupId>

@@ -1,0 +1,136 @@
+package io.verbatim.rxe;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbatim.Configuration;
+import io.verbatim.Operation;
+import io.verbatim.QueuePairChange;
+import io.verbatim.QueuePairState;
+import io.verbatim.QueuePairType;
+import io.verbatim.Transport;
+import io.verbatim.spi.BufferList;
+import io.verbatim.spi.CompletionQueueDriver;
+import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.CompletionSink;
+import io.verbatim.spi.DeviceDriver;
+import io.verbatim.spi.DomainDriver;
+import io.verbatim.spi.QueuePairDriver;
+import io.verbatim.spi.QueuePairSetup;
+import io.verbatim.spi.QueueSizes;
+import io.verbatim.spi.Settings;
+import io.verbatim.uverbs.DeviceIdentity;
+import io.verbatim.uverbs.DmaBuffer;
+import io.verbatim.uverbs.Uverbs;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Ring positions that a real kernel reaches only by luck. Everything else is judged by tools/kernel-tests. */
+class RxeDriverTest {
+    private static final int SLOTS = 8;
+    private static final int SLOT_SHIFT = 9;
+
+    private final List<MemorySegment> rings = new ArrayList<>();
+    private final List<QueuePairState> moves = new ArrayList<>();
+    private QueuePairState kernelState = QueuePairState.RTS;
+    private int lastNumber;
+
+    private final DeviceDriver device = new RxeProvider().open(kernel(),
+            Settings.of(Configuration.empty(), "rxe", List.of()), (_, _) -> {
+            });
+    private final DomainDriver domain = device.allocateDomain();
+    private final CompletionQueueDriver completions =
+            device.createCompletionQueue(SLOTS - 1, false, answering(CompletionQueueOwner.class, (_, _, _) -> null));
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2, 3, 5, 7})
+    void closingAQueuePairDropsOnlyItsCompletionsWhereverTheRingWraps(int start) {
+        QueuePairDriver kept = newQueuePair();
+        QueuePairDriver closed = newQueuePair();
+        MemorySegment ring = rings.getFirst();
+        List<QueuePairDriver> owners = List.of(closed, kept, kept, closed, closed, kept, closed);
+        for (int ticket = 0; ticket < owners.size(); ticket++) {
+            long at = Ring.SLOTS + ((long) (start + ticket) % SLOTS << SLOT_SHIFT);
+            ring.set(JAVA_LONG, at + Cqe.ID, RequestId.ofSend(ticket, Operation.WRITE));
+            ring.set(JAVA_INT, at + Cqe.QUEUE_PAIR, owners.get(ticket).number());
+        }
+        ring.set(JAVA_INT, Ring.CONSUMER, start);
+        ring.set(JAVA_INT, Ring.PRODUCER, (start + owners.size()) % SLOTS);
+
+        closed.close();
+
+        assertThat(ring.get(JAVA_INT, Ring.CONSUMER)).as("four slots are free again").isEqualTo((start + 4) % SLOTS);
+        assertThat(pollTickets(2)).containsExactly(1, 2);
+        assertThat(pollTickets(SLOTS)).containsExactly(5);
+        assertThat(pollTickets(SLOTS)).isEmpty();
+    }
+
+    @Test
+    void aReceivePostedAfterASilentFailureMakesTheKernelFlushAgain() {
+        QueuePairDriver queuePair = newQueuePair();
+        BufferList[] empty = {answering(BufferList.class, (_, method, _) -> switch (method.getName()) {
+            case "totalLength" -> (Object) 0L;
+            default -> 0;
+        })};
+
+        queuePair.postReceive(empty, 1, 0);
+        assertThat(moves).isEmpty();
+
+        kernelState = QueuePairState.ERROR;
+        queuePair.postReceive(empty, 1, 1);
+        assertThat(moves).containsExactly(QueuePairState.ERROR);
+    }
+
+    private List<Object> pollTickets(int limit) {
+        List<Object> tickets = new ArrayList<>();
+        int count = completions.poll(answering(CompletionSink.class, (_, _, arguments) -> tickets.add(arguments[1])),
+                limit);
+        assertThat(count).isEqualTo(tickets.size());
+        return tickets;
+    }
+
+    private QueuePairDriver newQueuePair() {
+        return domain.createQueuePair(answering(QueuePairSetup.class, (_, method, _) -> switch (method.getName()) {
+            case "type" -> QueuePairType.RC;
+            case "sizes" -> new QueueSizes(4, 4, 1, 1, 0);
+            case "signalAll" -> false;
+            case "sendCompletions", "receiveCompletions" -> completions;
+            default -> null;
+        }));
+    }
+
+    private Uverbs kernel() {
+        return answering(Uverbs.class, (proxy, method, arguments) -> switch (method.getName()) {
+            case "identity" -> new DeviceIdentity("rxe0", Transport.ROCE, 0, 0, 2);
+            case "allocateDomain" -> 0;
+            case "createCompletionQueue" -> new Uverbs.CreatedCompletionQueue(0, SLOTS - 1);
+            case "createQueuePair" -> new Uverbs.CreatedQueuePair(0, ++lastNumber, new QueueSizes(7, 7, 1, 1, 0));
+            case "mapMemory" -> newRing();
+            case "modifyQueuePair" -> moves.add(((QueuePairChange) arguments[1]).state());
+            case "queryQueuePair" -> kernelState;
+            case "stateQuery", "unregisteredWindow" -> InvocationHandler.invokeDefault(proxy, method, arguments);
+            default -> null;
+        });
+    }
+
+    private DmaBuffer newRing() {
+        MemorySegment ring = Arena.ofAuto().allocate(Ring.SLOTS + (SLOTS << SLOT_SHIFT), Long.BYTES);
+        ring.set(JAVA_INT, Ring.SLOT_SHIFT, SLOT_SHIFT);
+        ring.set(JAVA_INT, Ring.INDEX_MASK, SLOTS - 1);
+        rings.add(ring);
+        return new DmaBuffer(ring, () -> {
+        });
+    }
+
+    private static <T> T answering(Class<T> type, InvocationHandler answers) {
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[]{type}, answers));
+    }
+}
