@@ -25,6 +25,7 @@
     <module>provider-ibverbs</module>
     <module>driver-oracle</module>
     <module>rdma-cli</module>
+    <module>kernel-tests</module>
   </modules>
 
   <properties>

@@ -1,0 +1,8 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Checks that need a real kernel. */
+@NullMarked module io.verbatim.kerneltests {
+    requires static org.jspecify;
+    requires io.verbatim.uverbs;
+    requires jdk.management;
+}
