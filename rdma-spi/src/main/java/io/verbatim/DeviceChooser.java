@@ -38,8 +38,8 @@ final class DeviceChooser {
         }
         if (named.isEmpty() && choice.provider().isSoftware()) {
             Warnings.once(("No provider is configured, so Verbatim uses the software provider %s and no RDMA adapter. "
-                    + "Set verbatim.provider=%1$s to say that this is meant.%s")
-                    .formatted(choice.provider().name(), reasons()));
+                    + "Set verbatim.provider=%1$s if this is meant; Rdma.providers() or 'verbatim providers' says why "
+                    + "no adapter was chosen.%s").formatted(choice.provider().name(), providers.brokenNote()));
         }
         return choice;
     }
