@@ -1,0 +1,118 @@
+package io.verbatim.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.verbatim.Configuration;
+import io.verbatim.ProviderInfo;
+import io.verbatim.Rdma;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class CommandsTest {
+    static Stream<String> emulatedProviders() {
+        return Rdma.providers(Configuration.empty()).stream().filter(ProviderInfo::hasEmulatedBackend)
+                .map(ProviderInfo::name);
+    }
+
+    @Test
+    void demoOnSimRunsEveryOperation() throws IOException {
+        Run run = Run.of("demo --provider sim --json");
+
+        assertThat(run.status()).as(run.err()).isZero();
+        assertThat(run.json().get("provider").asText()).isEqualTo("sim");
+        assertThat(run.json().findValuesAsText("result")).hasSize(13).containsOnly("ok");
+    }
+
+    @ParameterizedTest
+    @MethodSource("emulatedProviders")
+    void demoRunsOnEachDeviceModel(String provider) {
+        Run run = Run.of("demo --backend emulated --provider " + provider);
+
+        assertThat(run.status()).as(run.err()).isZero();
+        assertThat(run.out()).contains(provider + ": all ").containsPattern("read +ok +4096 bytes");
+    }
+
+    @ParameterizedTest
+    @MethodSource("emulatedProviders")
+    void aMissingAdapterNamesTheEmulatedBackend(String provider) {
+        Run run = Run.of("demo --device no-such-adapter --provider " + provider);
+
+        assertThat(run.status()).isEqualTo(Main.FAILURE);
+        assertThat(run.err()).containsAnyOf("emulated", "no-such-adapter").hasLineCount(1);
+    }
+
+    @Test
+    void providersAreAnArrayOfNamedObjects() throws IOException {
+        JsonNode providers = Run.of("providers --json").json();
+
+        assertThat(providers.isArray()).isTrue();
+        assertThat(providers).extracting(provider -> provider.get("name").asText())
+                .contains("ibverbs", "mlx5", "rxe", "sim");
+    }
+
+    @Test
+    void devicesShowPortsAndLimits() throws IOException {
+        JsonNode device = Run.of("devices --provider sim --json").json().get(0);
+
+        assertThat(device.at("/ports/0/state").asText()).isEqualTo("ACTIVE");
+        assertThat(device.at("/limits/QUEUE_PAIRS").asLong()).isPositive();
+    }
+
+    @Test
+    void doctorPassesOnAWorkingDeviceAndFailsWithoutOne() {
+        assertThat(Run.of("doctor --provider sim").status()).isZero();
+
+        Run broken = Run.of("doctor --provider sim --device none");
+
+        assertThat(broken.status()).isEqualTo(Main.FAILURE);
+        assertThat(broken.out()).contains("JDK").containsPattern("problem .*none");
+    }
+
+    @Test
+    void conformanceCountsOutcomesAndWritesAReport(@TempDir Path folder) throws IOException {
+        Path report = folder.resolve("report.xml");
+
+        Run run = Run.of("conformance --provider sim --only 1 --json --report " + report);
+
+        assertThat(run.status()).as(run.err()).isZero();
+        assertThat(run.json().get("passed").asInt()).isPositive();
+        assertThat(run.json().get("failed").asInt()).isZero();
+        assertThat(report).content().contains("<testcase");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            demo --provder sim                       | 2 | --provder
+            dmeo                                     | 2 | dmeo
+            demo --provider nope                     | 1 | sim
+            demo --set colour=red                    | 1 | colour
+            demo --set colour                        | 2 | KEY=VALUE
+            demo --provider sim --backend real       | 1 | emulated
+            demo --config no-such.properties         | 1 | no-such.properties
+            demo --provider-path no-such.jar         | 1 | no-such.jar does not exist
+            demo --provider-path pom.xml             | 1 | cannot be read as a jar
+            ping                                     | 2 | --listen
+            ping 127.0.0.1                           | 2 | HOST:PORT
+            ping 127.0.0.1:70000                     | 2 | HOST:PORT
+            ping 127.0.0.1:1 --size 8                | 2 | --size
+            ping 127.0.0.1:1 --provider sim          | 1 | 127.0.0.1:1
+            plan --provider sim                      | 2 | --queue-pairs
+            plan --provider sim --queue-pairs 0      | 1 | at least 1
+            conformance --provider sim --only 99.99  | 1 | 99.99
+            conformance --report no-such/report.xml  | 1 | writable folder
+            """)
+    void aMistakeGivesOneLineThatNamesIt(String line, int status, String words) {
+        Run run = Run.of(line);
+
+        assertThat(run.status()).isEqualTo(status);
+        assertThat(run.err()).startsWith("verbatim: ").contains(words).hasLineCount(1);
+        assertThat(run.out()).isEmpty();
+    }
+}

@@ -1,0 +1,27 @@
+package io.verbatim.cli;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+
+/** One run of the command, in this JVM. */
+record Run(int status, String out, String err) {
+    static Run of(String line) {
+        return of(line, new StringWriter());
+    }
+
+    static Run of(String line, StringWriter out) {
+        StringWriter err = new StringWriter();
+        int status = Main.commandLine().setOut(new PrintWriter(out, true)).setErr(new PrintWriter(err, true))
+                .execute(line.isEmpty() ? new String[0] : line.split(" "));
+        return new Run(status, out.toString(), err.toString());
+    }
+
+    /** Fails unless the output is one JSON value and nothing else. */
+    JsonNode json() throws IOException {
+        return new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).readTree(out);
+    }
+}
