@@ -26,6 +26,7 @@
     <module>driver-oracle</module>
     <module>rdma-cli</module>
     <module>kernel-tests</module>
+    <module>examples/provider-template.xml</module>
   </modules>
 
   <properties>

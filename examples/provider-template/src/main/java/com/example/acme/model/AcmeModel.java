@@ -1,0 +1,33 @@
+package com.example.acme.model;
+
+import com.example.acme.layout.Abi;
+import com.example.acme.layout.Wqe;
+import io.verbatim.Limit;
+import io.verbatim.QueuePairType;
+import io.verbatim.Transport;
+import io.verbatim.softnic.model.AdapterContext;
+import io.verbatim.softnic.model.ContextModel;
+import io.verbatim.softnic.model.DeviceModel;
+import io.verbatim.softnic.model.DeviceProfile;
+import io.verbatim.uverbs.DeviceAttributes;
+import io.verbatim.uverbs.DeviceIdentity;
+import io.verbatim.uverbs.VendorData;
+
+/** An emulated Acme device: RC only, with no atomics, windows or shared receive queues. */
+public record AcmeModel(int queuePairs) implements DeviceModel {
+    @Override
+    public DeviceProfile profile() {
+        return DeviceProfile
+                .of(new DeviceIdentity("acme0", Transport.ROCE, Abi.PCI_VENDOR, Abi.PCI_DEVICE, Abi.VERSION))
+                .without(QueuePairType.UC).without(QueuePairType.UD)
+                .withAtomics(DeviceAttributes.Atomics.NONE).withFlags(0)
+                .withLimit(Limit.WINDOWS, 0).withLimit(Limit.SHARED_RECEIVE_QUEUES, 0)
+                .withLimit(Limit.SEND_BUFFERS, Wqe.MAX_BUFFERS).withLimit(Limit.READ_BUFFERS, Wqe.MAX_BUFFERS)
+                .withLimit(Limit.RECEIVE_BUFFERS, Wqe.MAX_BUFFERS).withLimit(Limit.QUEUE_PAIRS, queuePairs);
+    }
+
+    @Override
+    public ContextModel openContext(AdapterContext context, VendorData data) {
+        return new Context(context);
+    }
+}
