@@ -9,7 +9,6 @@ import io.verbatim.VerbsException;
 import io.verbatim.mlx5.abi.QueuePairAbi;
 import io.verbatim.mlx5.layout.Cqe;
 import io.verbatim.mlx5.layout.DoorbellRecord;
-import io.verbatim.mlx5.layout.Syndrome;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.BufferList;
 import io.verbatim.spi.CompletionSink;
@@ -22,6 +21,8 @@ import io.verbatim.uverbs.driver.QueuePairCreation;
 import io.verbatim.uverbs.driver.Resources;
 import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.driver.UverbsQueuePair;
+import io.verbatim.uverbs.layout.ReceiveCounter;
+import io.verbatim.uverbs.layout.Syndrome;
 import java.lang.foreign.MemorySegment;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -186,7 +187,7 @@ final class Mlx5QueuePair extends UverbsQueuePair {
     @Override
     protected void rewind() {
         sends.rewind();
-        DoorbellRecord.setReceivesPosted(record, 0);
+        ReceiveCounter.set(record, 0);
         DoorbellRecord.setBlocksPosted(record, 0);
     }
 }

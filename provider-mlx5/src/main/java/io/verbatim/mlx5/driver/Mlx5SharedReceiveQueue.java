@@ -2,10 +2,6 @@ package io.verbatim.mlx5.driver;
 
 import io.verbatim.CompletionStatus;
 import io.verbatim.mlx5.abi.SharedReceiveQueueAbi;
-import io.verbatim.mlx5.layout.DataSegment;
-import io.verbatim.mlx5.layout.Decoded;
-import io.verbatim.mlx5.layout.DoorbellRecord;
-import io.verbatim.mlx5.layout.SharedReceiveLink;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.BufferList;
 import io.verbatim.uverbs.VendorData;
@@ -15,6 +11,9 @@ import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.driver.UverbsDomain;
 import io.verbatim.uverbs.driver.UverbsSharedReceiveQueue;
 import io.verbatim.uverbs.driver.WqeTrace;
+import io.verbatim.uverbs.layout.ReceiveCounter;
+import io.verbatim.uverbs.layout.ScatterList;
+import io.verbatim.uverbs.layout.SharedReceiveLink;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import org.jspecify.annotations.Nullable;
@@ -79,7 +78,7 @@ final class Mlx5SharedReceiveQueue extends UverbsSharedReceiveQueue implements R
             }
             long at = offset(head);
             tickets[head] = requestTickets[i];
-            ReceiveSlots.encode(buffer, at + SharedReceiveLink.SIZE, at + stride, requests[i]);
+            ScatterList.encode(buffer, at + SharedReceiveLink.SIZE, at + stride, requests[i]);
             if (trace != null) {
                 trace(trace, i == count - 1 ? count : 0);
             }
@@ -88,7 +87,7 @@ final class Mlx5SharedReceiveQueue extends UverbsSharedReceiveQueue implements R
         posted += count;
         // Else the adapter could follow an old link, or scatter to an earlier receive's buffers.
         DeviceOrder.beforeDoorbell();
-        DoorbellRecord.setReceivesPosted(record, posted);
+        ReceiveCounter.set(record, posted);
     }
 
     @Override
@@ -154,13 +153,13 @@ final class Mlx5SharedReceiveQueue extends UverbsSharedReceiveQueue implements R
     }
 
     private int buffersPerSlot() {
-        return (stride - SharedReceiveLink.SIZE) / DataSegment.SIZE;
+        return (stride - SharedReceiveLink.SIZE) / ScatterList.ENTRY_SIZE;
     }
 
     /** @param batch the size of the batch that the receive at the head ends, or 0 */
     private void trace(WqeTrace log, int batch) {
         log.sharedReceive(number, head, "next=%d %s".formatted(SharedReceiveLink.next(buffer, offset(head)),
-                Decoded.scatterList(buffer, offset(head) + SharedReceiveLink.SIZE, buffersPerSlot())));
+                ScatterList.describe(buffer, offset(head) + SharedReceiveLink.SIZE, offset(head) + stride)));
         if (batch > 0) {
             log.doorbell("srq %#x".formatted(number), "receivesPosted=" + ((posted + batch) & Wqe.COUNTER_MASK));
         }

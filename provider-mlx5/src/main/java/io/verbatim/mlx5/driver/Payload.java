@@ -2,9 +2,9 @@ package io.verbatim.mlx5.driver;
 
 import io.verbatim.CompletionStatus;
 import io.verbatim.mlx5.layout.Cqe;
-import io.verbatim.mlx5.layout.DataSegment;
 import io.verbatim.uverbs.driver.RegisteredMemory;
 import io.verbatim.uverbs.driver.UverbsDomain;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -38,13 +38,13 @@ final class Payload {
             return CompletionStatus.LOC_LEN_ERR;
         }
         int done = 0;
-        for (long next = from; done < length; next += DataSegment.SIZE) {
+        for (long next = from; done < length; next += ScatterList.ENTRY_SIZE) {
             long at = next & (ring.byteSize() - 1);
-            if (next >= to || DataSegment.isTerminator(ring, at)) {
+            if (next >= to || ScatterList.isTerminator(ring, at)) {
                 return CompletionStatus.LOC_LEN_ERR;
             }
-            int part = (int) Math.min(length - done, DataSegment.length(ring, at));
-            if (!memory.write(domain, DataSegment.key(ring, at), DataSegment.address(ring, at), completions,
+            int part = (int) Math.min(length - done, ScatterList.length(ring, at));
+            if (!memory.write(domain, ScatterList.key(ring, at), ScatterList.address(ring, at), completions,
                     offset + done, part)) {
                 return CompletionStatus.LOC_PROT_ERR;
             }

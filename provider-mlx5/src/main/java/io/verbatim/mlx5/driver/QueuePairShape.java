@@ -7,13 +7,13 @@ import io.verbatim.VerbsException.Reason;
 import io.verbatim.mlx5.abi.RingLimits;
 import io.verbatim.mlx5.layout.AtomicSegment;
 import io.verbatim.mlx5.layout.ControlSegment;
-import io.verbatim.mlx5.layout.DataSegment;
 import io.verbatim.mlx5.layout.DatagramSegment;
 import io.verbatim.mlx5.layout.InlineSegment;
 import io.verbatim.mlx5.layout.RemoteAddressSegment;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.util.Set;
 
 /**
@@ -24,7 +24,7 @@ record QueuePairShape(int sendBlocks, int receiveSlots, int receiveStride, Queue
     static QueuePairShape of(QueuePairType type, Set<Operation> operations, QueueSizes wanted, RingLimits limits) {
         int overhead = operations.stream().mapToInt(operation -> overhead(type, operation)).max()
                 .orElse(ControlSegment.SIZE);
-        int payload = Math.max(wanted.sendBuffers() * DataSegment.SIZE, InlineSegment.size(wanted.inlineBytes()));
+        int payload = Math.max(wanted.sendBuffers() * ScatterList.ENTRY_SIZE, InlineSegment.size(wanted.inlineBytes()));
         int wqeSize = Sizes.align(overhead + payload, Wqe.BLOCK_SIZE);
         // The largest WQE that firmware allows is one unit more than the control segment can describe.
         int room = Math.min(wqeSize - overhead, Wqe.MAX_SIZE - payloadOffset(type, operations));
@@ -43,7 +43,7 @@ record QueuePairShape(int sendBlocks, int receiveSlots, int receiveStride, Queue
         // The send ring follows in the same buffer, and must start on a block.
         int slots = stride == 0 ? 0 : Math.max(Sizes.powerOfTwo(wanted.receiveDepth()), Wqe.BLOCK_SIZE / stride);
         return new QueuePairShape(blocks, slots, stride, new QueueSizes(blocks / Wqe.blocks(wqeSize), slots,
-                wanted.sendBuffers(), stride / DataSegment.SIZE, room - InlineSegment.HEADER_SIZE));
+                wanted.sendBuffers(), stride / ScatterList.ENTRY_SIZE, room - InlineSegment.HEADER_SIZE));
     }
 
     /** The inline bytes that a queue pair of any type and operations can have. */
@@ -63,10 +63,10 @@ record QueuePairShape(int sendBlocks, int receiveSlots, int receiveStride, Queue
         if (wanted.receiveDepth() == 0) {
             return 0;
         }
-        int stride = Sizes.powerOfTwo(Math.max(1, wanted.receiveBuffers()) * DataSegment.SIZE);
+        int stride = Sizes.powerOfTwo(Math.max(1, wanted.receiveBuffers()) * ScatterList.ENTRY_SIZE);
         if (stride > limits.receiveWqeSize() || wanted.receiveDepth() > limits.receives()) {
             throw tooLarge("The adapter takes %d receives of %d buffers, not %d of %d".formatted(limits.receives(),
-                    limits.receiveWqeSize() / DataSegment.SIZE, wanted.receiveDepth(), wanted.receiveBuffers()));
+                    limits.receiveWqeSize() / ScatterList.ENTRY_SIZE, wanted.receiveDepth(), wanted.receiveBuffers()));
         }
         return stride;
     }

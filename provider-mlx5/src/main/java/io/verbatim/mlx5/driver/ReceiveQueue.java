@@ -1,13 +1,12 @@
 package io.verbatim.mlx5.driver;
 
 import io.verbatim.CompletionStatus;
-import io.verbatim.mlx5.layout.DataSegment;
-import io.verbatim.mlx5.layout.Decoded;
-import io.verbatim.mlx5.layout.DoorbellRecord;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.BufferList;
 import io.verbatim.uverbs.driver.DeviceOrder;
 import io.verbatim.uverbs.driver.WqeTrace;
+import io.verbatim.uverbs.layout.ReceiveCounter;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -33,14 +32,14 @@ final class ReceiveQueue implements ReceiveSlots {
     void post(BufferList[] requests, int count, int firstTicket) {
         for (int i = 0; i < count; i++) {
             long at = offset(firstTicket + i);
-            ReceiveSlots.encode(ring, at, at + stride, requests[i]);
+            ScatterList.encode(ring, at, at + stride, requests[i]);
         }
         if (trace != null) {
             trace(trace, firstTicket, count);
         }
         // Else a message could be scattered to the last lap's buffers.
         DeviceOrder.beforeDoorbell();
-        DoorbellRecord.setReceivesPosted(record, firstTicket + count);
+        ReceiveCounter.set(record, firstTicket + count);
     }
 
     @Override
@@ -60,7 +59,7 @@ final class ReceiveQueue implements ReceiveSlots {
     private void trace(WqeTrace log, int first, int count) {
         for (int i = 0; i < count; i++) {
             log.receive(queuePair, Integer.toUnsignedLong(first + i),
-                    Decoded.scatterList(ring, offset(first + i), stride / DataSegment.SIZE));
+                    ScatterList.describe(ring, offset(first + i), offset(first + i) + stride));
         }
         log.doorbell("qp %#x receive".formatted(queuePair), "receivesPosted=" + ((first + count) & Wqe.COUNTER_MASK));
     }

@@ -10,7 +10,6 @@ import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.mlx5.layout.AtomicSegment;
 import io.verbatim.mlx5.layout.ControlSegment;
-import io.verbatim.mlx5.layout.DataSegment;
 import io.verbatim.mlx5.layout.DatagramSegment;
 import io.verbatim.mlx5.layout.InlineSegment;
 import io.verbatim.mlx5.layout.KeyContextSegment;
@@ -19,6 +18,7 @@ import io.verbatim.mlx5.layout.UmrControlSegment;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.SendWork;
 import io.verbatim.spi.WindowBinding;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -103,8 +103,8 @@ final class WqeEncoder {
         for (int buffer = 0; buffer < request.bufferCount(); buffer++) {
             int length = request.length(buffer);
             if (length != 0) {
-                DataSegment.encode(ring, at & ringMask, request.address(buffer), length, request.key(buffer));
-                at += DataSegment.SIZE;
+                ScatterList.encodeEntry(ring, at & ringMask, request.address(buffer), length, request.key(buffer));
+                at += ScatterList.ENTRY_SIZE;
             }
         }
         return at;
@@ -176,7 +176,7 @@ final class WqeEncoder {
     }
 
     private long encodeBind(WindowBinding bind, int position, int flags) {
-        if (bind.length() == 0 || bind.length() > DataSegment.MAX_LENGTH) {
+        if (bind.length() == 0 || bind.length() > ScatterList.MAX_LENGTH) {
             throw unfitWindow(bind.length());
         }
         int access = (bind.grants(Access.REMOTE_READ) ? KeyContextSegment.REMOTE_READ : 0)

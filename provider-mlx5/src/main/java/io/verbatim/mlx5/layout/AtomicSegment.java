@@ -1,7 +1,7 @@
 package io.verbatim.mlx5.layout;
 
-import static io.verbatim.mlx5.layout.BigEndian.BE32;
-import static io.verbatim.mlx5.layout.BigEndian.BE64;
+import static io.verbatim.uverbs.layout.BigEndian.BE32;
+import static io.verbatim.uverbs.layout.BigEndian.BE64;
 
 import java.lang.foreign.MemorySegment;
 

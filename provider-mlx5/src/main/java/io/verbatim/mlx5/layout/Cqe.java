@@ -1,10 +1,10 @@
 package io.verbatim.mlx5.layout;
 
-import static io.verbatim.mlx5.layout.BigEndian.BE16;
-import static io.verbatim.mlx5.layout.BigEndian.BE32;
-import static io.verbatim.mlx5.layout.BigEndian.BE64;
-import static io.verbatim.mlx5.layout.BigEndian.LOW_24_BITS;
-import static io.verbatim.mlx5.layout.BigEndian.pair;
+import static io.verbatim.uverbs.layout.BigEndian.BE16;
+import static io.verbatim.uverbs.layout.BigEndian.BE32;
+import static io.verbatim.uverbs.layout.BigEndian.BE64;
+import static io.verbatim.uverbs.layout.BigEndian.LOW_24_BITS;
+import static io.verbatim.uverbs.layout.BigEndian.pair;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.lang.foreign.MemorySegment;

@@ -3,6 +3,7 @@ package io.verbatim.mlx5.layout;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.verbatim.Gid;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 import java.util.HexFormat;
 import java.util.List;
@@ -54,15 +55,6 @@ public final class Decoded {
     public static String head(long head) {
         return "%s qp=%#x index=%d size=%d".formatted(Wqe.name(ControlSegment.opcode(head)),
                 ControlSegment.queuePair(head), ControlSegment.index(head), ControlSegment.size(head));
-    }
-
-    public static String scatterList(MemorySegment ring, long at, int entries) {
-        StringJoiner text = new StringJoiner(" ").setEmptyValue("empty");
-        long end = at + (long) entries * DataSegment.SIZE;
-        for (long entry = at; entry < end && !DataSegment.isTerminator(ring, entry); entry += DataSegment.SIZE) {
-            text.add(dataSegment(ring, entry));
-        }
-        return text.toString();
     }
 
     public static String cqe(MemorySegment ring, long at) {
@@ -119,7 +111,7 @@ public final class Decoded {
         return "bind tag=%#x access=%#x start=%#x length=%d %s".formatted(KeyContextSegment.tag(ring, context),
                 KeyContextSegment.access(ring, context), KeyContextSegment.start(ring, context),
                 KeyContextSegment.length(ring, context),
-                dataSegment(ring, wrap(ring, context + KeyContextSegment.SIZE)));
+                ScatterList.describeEntry(ring, wrap(ring, context + KeyContextSegment.SIZE)));
     }
 
     private static String addressVector(MemorySegment ring, long at) {
@@ -159,14 +151,9 @@ public final class Decoded {
                     shown.length < length ? "..." : ""));
             return;
         }
-        for (long entry = at; entry < end; entry += DataSegment.SIZE) {
-            text.add(dataSegment(ring, wrap(ring, entry)));
+        for (long entry = at; entry < end; entry += ScatterList.ENTRY_SIZE) {
+            text.add(ScatterList.describeEntry(ring, wrap(ring, entry)));
         }
-    }
-
-    private static String dataSegment(MemorySegment ring, long at) {
-        return "data=[address=%#x length=%d lkey=%#x]".formatted(DataSegment.address(ring, at),
-                DataSegment.length(ring, at), DataSegment.key(ring, at));
     }
 
     private static long wrap(MemorySegment ring, long at) {

@@ -1,8 +1,9 @@
 package io.verbatim.mlx5.layout;
 
-import static io.verbatim.mlx5.layout.BigEndian.BE32;
-import static io.verbatim.mlx5.layout.BigEndian.LOW_24_BITS;
+import static io.verbatim.uverbs.layout.BigEndian.BE32;
+import static io.verbatim.uverbs.layout.BigEndian.LOW_24_BITS;
 
+import io.verbatim.uverbs.layout.ReceiveCounter;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
@@ -19,7 +20,8 @@ import java.lang.invoke.VarHandle;
  *                       +-----------------------------+------------------------------+
  * </pre>
  *
- * Stores are opaque, so that the JIT neither drops nor merges them. The caller puts the barrier before each.
+ * {@link ReceiveCounter} has the counts of receives. Stores are opaque, so that the JIT neither drops nor merges them.
+ * The caller puts the barrier before each.
  */
 public final class DoorbellRecord {
     public static final int SIZE = 8;
@@ -29,10 +31,6 @@ public final class DoorbellRecord {
     private static final VarHandle WORD = BE32.varHandle();
 
     private DoorbellRecord() {
-    }
-
-    public static void setReceivesPosted(MemorySegment record, int count) {
-        WORD.setOpaque(record, FIRST, count & Wqe.COUNTER_MASK);
     }
 
     public static void setBlocksPosted(MemorySegment record, int count) {
@@ -45,10 +43,6 @@ public final class DoorbellRecord {
 
     public static void setArmWord(MemorySegment record, int word) {
         WORD.setOpaque(record, SECOND, word);
-    }
-
-    public static int receivesPosted(MemorySegment record) {
-        return (int) WORD.getAcquire(record, FIRST) & Wqe.COUNTER_MASK;
     }
 
     public static int blocksPosted(MemorySegment record) {

@@ -1,6 +1,6 @@
 package io.verbatim.mlx5.layout;
 
-import static io.verbatim.mlx5.layout.BigEndian.BE32;
+import static io.verbatim.uverbs.layout.BigEndian.BE32;
 
 import java.lang.foreign.MemorySegment;
 

@@ -1,7 +1,7 @@
 package io.verbatim.mlx5.layout;
 
-import static io.verbatim.mlx5.layout.BigEndian.LOW_24_BITS;
-import static io.verbatim.mlx5.layout.BigEndian.pair;
+import static io.verbatim.uverbs.layout.BigEndian.LOW_24_BITS;
+import static io.verbatim.uverbs.layout.BigEndian.pair;
 
 /**
  * A user access region (UAR): one page of write-only, big-endian registers. Each queue belongs to one UAR, and the

@@ -1,7 +1,8 @@
 package io.verbatim.mlx5.layout;
 
-import static io.verbatim.mlx5.layout.BigEndian.BE64;
+import static io.verbatim.uverbs.layout.BigEndian.BE64;
 
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -19,7 +20,7 @@ import java.lang.foreign.MemorySegment;
  */
 public final class UmrControlSegment {
     public static final int SIZE = 48;
-    /** A bind ends with one block: a {@link DataSegment} that names the region's bytes, and zeros. */
+    /** A bind ends with one block: a data segment that names the region's bytes, and zeros. */
     public static final int TRANSLATION_SIZE = 64;
 
     private static final int MASK_OFFSET = 8;
@@ -58,8 +59,8 @@ public final class UmrControlSegment {
     }
 
     public static void encodeTranslation(MemorySegment ring, long at, long address, int length, int regionKey) {
-        DataSegment.encode(ring, at, address, length, regionKey);
-        zero(ring, at + DataSegment.SIZE, at + TRANSLATION_SIZE);
+        ScatterList.encodeEntry(ring, at, address, length, regionKey);
+        zero(ring, at + ScatterList.ENTRY_SIZE, at + TRANSLATION_SIZE);
     }
 
     public static boolean isBind(MemorySegment ring, long at) {

@@ -1,6 +1,7 @@
 package io.verbatim.mlx5.layout;
 
 import io.verbatim.Operation;
+import io.verbatim.uverbs.layout.ScatterList;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * bind         control umr-control key-context   translation
  * invalidate   control umr-control key-context
  * </pre>
+ *
+ * A data segment is one entry of a {@link ScatterList}.
  */
 public final class Wqe {
     public static final int BLOCK_SIZE = 64;

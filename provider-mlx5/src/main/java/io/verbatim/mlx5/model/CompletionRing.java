@@ -5,7 +5,6 @@ import io.verbatim.Operation;
 import io.verbatim.mlx5.layout.ControlSegment;
 import io.verbatim.mlx5.layout.Cqe;
 import io.verbatim.mlx5.layout.DoorbellRecord;
-import io.verbatim.mlx5.layout.Syndrome;
 import io.verbatim.mlx5.layout.UarPage;
 import io.verbatim.mlx5.model.Chip.Count;
 import io.verbatim.softnic.model.AdapterCompletionQueue;
@@ -15,6 +14,7 @@ import io.verbatim.softnic.model.DeviceFault;
 import io.verbatim.softnic.model.ReceiveDescriptor;
 import io.verbatim.softnic.model.SendDescriptor;
 import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.uverbs.layout.Syndrome;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

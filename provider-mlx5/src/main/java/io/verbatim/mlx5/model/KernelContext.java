@@ -13,7 +13,6 @@ import io.verbatim.mlx5.abi.UarAbi;
 import io.verbatim.mlx5.layout.Cqe;
 import io.verbatim.mlx5.layout.DatagramSegment;
 import io.verbatim.mlx5.layout.DoorbellRecord;
-import io.verbatim.mlx5.layout.SharedReceiveLink;
 import io.verbatim.mlx5.layout.UarPage;
 import io.verbatim.softnic.model.AdapterCompletionQueue;
 import io.verbatim.softnic.model.AdapterQueuePair;
@@ -27,6 +26,7 @@ import io.verbatim.uverbs.IoctlMethod;
 import io.verbatim.uverbs.RegisterSink;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.layout.SharedReceiveLink;
 import java.lang.foreign.MemorySegment;
 
 /**

@@ -5,7 +5,6 @@ import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
 import io.verbatim.mlx5.abi.QueuePairAbi;
-import io.verbatim.mlx5.layout.DataSegment;
 import io.verbatim.mlx5.layout.DoorbellRecord;
 import io.verbatim.mlx5.layout.UarPage;
 import io.verbatim.mlx5.layout.Wqe;
@@ -18,6 +17,7 @@ import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -102,7 +102,8 @@ final class KernelQueuePair implements QueuePairModel {
         long log = QueuePairAbi.LOG_RECEIVE_STRIDE.getLong(request);
         create.require(Long.bitCount(slots) == 1 && slots <= Mlx5Model.LIMITS.receives(),
                 "the receive ring's slots must be a power of two, and at most " + Mlx5Model.LIMITS.receives());
-        create.require(log >= Sizes.log2(DataSegment.SIZE) && log <= Sizes.log2(Mlx5Model.LIMITS.receiveWqeSize()),
+        create.require(
+                log >= Sizes.log2(ScatterList.ENTRY_SIZE) && log <= Sizes.log2(Mlx5Model.LIMITS.receiveWqeSize()),
                 "a receive WQE has from 16 to " + Mlx5Model.LIMITS.receiveWqeSize() + " bytes");
         return 1 << log;
     }

@@ -4,7 +4,6 @@ import io.verbatim.Limit;
 import io.verbatim.ResourcePool;
 import io.verbatim.Transport;
 import io.verbatim.mlx5.abi.RingLimits;
-import io.verbatim.mlx5.layout.DataSegment;
 import io.verbatim.softnic.model.AdapterContext;
 import io.verbatim.softnic.model.ContextModel;
 import io.verbatim.softnic.model.DeviceModel;
@@ -14,6 +13,7 @@ import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceAttributes.Atomics;
 import io.verbatim.uverbs.DeviceIdentity;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.util.List;
 import java.util.Map;
 
@@ -42,7 +42,7 @@ public final class Mlx5Model implements DeviceModel {
     @Override
     public DeviceProfile profile() {
         Transport transport = variant.ethernet ? Transport.ROCE : Transport.INFINIBAND;
-        int receiveBuffers = LIMITS.receiveWqeSize() / DataSegment.SIZE;
+        int receiveBuffers = LIMITS.receiveWqeSize() / ScatterList.ENTRY_SIZE;
         return DeviceProfile.of(new DeviceIdentity("mlx5_emulated", transport, MELLANOX, CONNECTX_5, ABI_VERSION))
                 .withAtomics(variant.atomics == Variant.Atomics.NONE ? Atomics.NONE : Atomics.DEVICE)
                 .withLimit(Limit.QUEUE_PAIRS, RingLimits.TYPICAL_QUEUE_PAIRS)

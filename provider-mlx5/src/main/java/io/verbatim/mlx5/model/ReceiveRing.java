@@ -1,10 +1,10 @@
 package io.verbatim.mlx5.model;
 
-import io.verbatim.mlx5.layout.DataSegment;
-import io.verbatim.mlx5.layout.DoorbellRecord;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.softnic.model.DeviceFault;
 import io.verbatim.softnic.model.ReceiveDescriptor;
+import io.verbatim.uverbs.layout.ReceiveCounter;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 
 /** The adapter's side of a queue pair's own receive ring, which may have no slots. */
@@ -22,7 +22,7 @@ final class ReceiveRing {
 
     /** The receives that a doorbell record shows beyond those fetched. */
     static int waiting(MemorySegment record, int fetched, long slots) {
-        int waiting = (DoorbellRecord.receivesPosted(record) - fetched) & Wqe.COUNTER_MASK;
+        int waiting = (ReceiveCounter.get(record) - fetched) & Wqe.COUNTER_MASK;
         if (waiting > slots) {
             throw new DeviceFault(
                     "A doorbell record announces %d new receives in a queue of %d".formatted(waiting, slots));
@@ -31,8 +31,8 @@ final class ReceiveRing {
     }
 
     static void decodeScatterList(MemorySegment ring, long from, long to, ReceiveDescriptor receive) {
-        for (long at = from; at < to && !DataSegment.isTerminator(ring, at); at += DataSegment.SIZE) {
-            receive.addBuffer(DataSegment.address(ring, at), DataSegment.length(ring, at), DataSegment.key(ring, at));
+        for (long at = from; at < to && !ScatterList.isTerminator(ring, at); at += ScatterList.ENTRY_SIZE) {
+            receive.addBuffer(ScatterList.address(ring, at), ScatterList.length(ring, at), ScatterList.key(ring, at));
         }
     }
 

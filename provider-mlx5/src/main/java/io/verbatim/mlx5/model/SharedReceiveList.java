@@ -1,11 +1,10 @@
 package io.verbatim.mlx5.model;
 
-import io.verbatim.mlx5.layout.DataSegment;
-import io.verbatim.mlx5.layout.Decoded;
-import io.verbatim.mlx5.layout.SharedReceiveLink;
 import io.verbatim.softnic.model.DeviceFault;
 import io.verbatim.softnic.model.ReceiveDescriptor;
 import io.verbatim.softnic.model.SharedReceiveQueueModel;
+import io.verbatim.uverbs.layout.ScatterList;
+import io.verbatim.uverbs.layout.SharedReceiveLink;
 import java.lang.foreign.MemorySegment;
 import java.util.TreeMap;
 
@@ -52,7 +51,7 @@ final class SharedReceiveList implements SharedReceiveQueueModel {
 
     @Override
     public int buffers() {
-        return (stride - SharedReceiveLink.SIZE) / DataSegment.SIZE;
+        return (stride - SharedReceiveLink.SIZE) / ScatterList.ENTRY_SIZE;
     }
 
     @Override
@@ -69,7 +68,7 @@ final class SharedReceiveList implements SharedReceiveQueueModel {
         int link = SharedReceiveLink.next(buffer, at);
         if (link >= slots || link == next) {
             throw new DeviceFault("Slot %d of a shared receive queue with %d slots links to slot %d: %s".formatted(next,
-                    slots, link, Decoded.scatterList(buffer, at + SharedReceiveLink.SIZE, buffers())));
+                    slots, link, ScatterList.describe(buffer, at + SharedReceiveLink.SIZE, at + stride)));
         }
         ReceiveRing.decodeScatterList(buffer, at + SharedReceiveLink.SIZE, at + stride, receive);
         receive.captureUpTo(capture);

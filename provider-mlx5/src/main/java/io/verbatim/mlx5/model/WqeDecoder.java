@@ -10,7 +10,6 @@ import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
 import io.verbatim.mlx5.layout.AtomicSegment;
 import io.verbatim.mlx5.layout.ControlSegment;
-import io.verbatim.mlx5.layout.DataSegment;
 import io.verbatim.mlx5.layout.DatagramSegment;
 import io.verbatim.mlx5.layout.InlineSegment;
 import io.verbatim.mlx5.layout.KeyContextSegment;
@@ -18,6 +17,7 @@ import io.verbatim.mlx5.layout.RemoteAddressSegment;
 import io.verbatim.mlx5.layout.UmrControlSegment;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.softnic.model.SendDescriptor;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -115,12 +115,12 @@ final class WqeDecoder {
             send.addInline(ring, 0, length - beforeEnd);
             return null;
         }
-        for (long next = from; next < end; next += DataSegment.SIZE) {
+        for (long next = from; next < end; next += ScatterList.ENTRY_SIZE) {
             long at = wrap(next);
             if (InlineSegment.isAt(ring, at)) {
                 return "Inline data stands where a buffer must";
             }
-            send.addBuffer(DataSegment.address(ring, at), DataSegment.length(ring, at), DataSegment.key(ring, at));
+            send.addBuffer(ScatterList.address(ring, at), ScatterList.length(ring, at), ScatterList.key(ring, at));
         }
         return null;
     }
@@ -132,7 +132,7 @@ final class WqeDecoder {
             return "An atomic's modifier gives no width that the firmware has";
         }
         long buffer = at + AtomicSegment.size(opcode, width);
-        if (buffer + DataSegment.SIZE != end || DataSegment.length(ring, wrap(buffer)) != width) {
+        if (buffer + ScatterList.ENTRY_SIZE != end || ScatterList.length(ring, wrap(buffer)) != width) {
             return "An atomic needs one buffer, as long as its operands";
         }
         long second = AtomicSegment.operand(ring, at, width, COMPARE_OR_BOUNDARIES);
@@ -165,8 +165,8 @@ final class WqeDecoder {
             return "The model knows a UMR WQE only as the bind or the invalidation of a type 2 window";
         }
         long translation = wrap(context + KeyContextSegment.SIZE);
-        long address = DataSegment.address(ring, translation);
-        long length = DataSegment.length(ring, translation);
+        long address = ScatterList.address(ring, translation);
+        long length = ScatterList.length(ring, translation);
         if (KeyContextSegment.queuePair(ring, context) != ControlSegment.queuePair(head)
                 || KeyContextSegment.start(ring, context) != address
                 || KeyContextSegment.length(ring, context) != length) {
@@ -174,7 +174,7 @@ final class WqeDecoder {
         }
         send.operation(Operation.BIND_WINDOW);
         send.bind((key & ~KeyContextSegment.TAG_MASK) | KeyContextSegment.tag(ring, context),
-                DataSegment.key(ring, translation), address, length);
+                ScatterList.key(ring, translation), address, length);
         int access = KeyContextSegment.access(ring, context);
         grantIf(access, KeyContextSegment.REMOTE_READ, Access.REMOTE_READ, send);
         grantIf(access, KeyContextSegment.REMOTE_WRITE, Access.REMOTE_WRITE, send);
