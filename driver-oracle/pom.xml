@@ -17,6 +17,11 @@
     </dependency>
     <dependency>
       <groupId>io.verbatim</groupId>
+      <artifactId>rdma-softnic</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
       <artifactId>provider-mlx5</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>

@@ -1,6 +1,5 @@
 /* The scenario commands that play the adapter's part in a completion queue, and those that read it. */
 #include "oracle.h"
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,16 +23,6 @@ void do_event(struct words *words)
 	if (write(state->event_fd, &state->user_handle, sizeof state->user_handle) < 0)
 		fail("cannot queue the event: %m");
 	report_rc(ibv_get_cq_event(cq->channel, &cq, &context));
-}
-
-static size_t parse_bytes(const char *word, uint8_t *bytes, size_t at, size_t size)
-{
-	for (const char *digit = word; *digit; digit += 2) {
-		if (at >= size || !isxdigit(digit[0]) || !isxdigit(digit[1]))
-			fail("'%s' is not hex, or runs past the %zu-byte entry", word, size);
-		sscanf(digit, "%2hhx", &bytes[at++]);
-	}
-	return at;
 }
 
 void do_cqe(struct words *words)

@@ -117,7 +117,7 @@ static void encode_cqe(uint8_t *entry, size_t size, bool odd_lap, const struct q
 
 	if (!report->receive && (report->opcode == IBV_WR_LOCAL_INV || report->opcode == IBV_WR_BIND_MW))
 		opcode = MLX5_OPCODE_UMR;
-	cqe->srqn_uidx = htobe32(!report->receive || knob("cqe_version") ? qp->cookie :
+	cqe->srqn_uidx = htobe32(knob("cqe_version") || !(report->receive || qp->srq) ? qp->cookie :
 				 shared ? qp->srq->number : 0);
 	cqe->sop_drop_qpn = htobe32((report->receive ? 0 : opcode << 24) | qp->number);
 	cqe->wqe_counter = htobe16(report->position);

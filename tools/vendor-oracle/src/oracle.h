@@ -118,11 +118,25 @@ void build_sysfs(void);
 void offer_page(uint64_t offset, bool registers, const char *name, ...) PRINTF_LIKE(3);
 
 /* uverbs.c */
+/* Copies of a command and its response, padded so that any version of a vendor struct fits. */
+struct exchange {
+	_Alignas(8) uint8_t request[512], reply[512];
+	size_t request_length, reply_length;
+};
+#define EXTENDED(command) (IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_##command)
 extern struct cq cqs[MAX_QUEUES];
 extern struct qp qps[MAX_QUEUES];
 int uverbs_command(const void *message, size_t length);
 void give(const char *field, uint64_t value);
 #define GIVE(reply, field, value) give(#field, (reply)->field = (value))
+
+/* bridge.c */
+extern bool bridging;
+void open_bridge(const char *path);
+void *take_bridged_memory(size_t size);
+bool forward_command(uint32_t command, struct exchange *x);
+bool ask_for_page(uint64_t offset, size_t length);
+void ask_for_neighbour(uint8_t mac[ETHERNET_LL_SIZE]);
 
 /* adapter.c */
 uint8_t *next_cqe(struct cq *cq);
@@ -171,6 +185,7 @@ bool has_value(const struct words *words, const char *key);
 bool take_flag(struct words *words, const char *flag);
 uint64_t take_number(struct words *words, const char *key, uint64_t fallback);
 uint64_t parse_number(const char *text);
+size_t parse_bytes(const char *word, uint8_t *bytes, size_t at, size_t size);
 size_t parse_name(const char *name, const char *const *names, size_t count, const char *kind);
 void expect_end(const struct words *words);
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define SECONDS_PER_COMMAND 5
+#define SECONDS_PER_BRIDGED_COMMAND 60
 
 static void do_dump(struct words *words)
 {
@@ -56,7 +57,10 @@ static void run_command(char *text)
 	while (strcmp(command->name, name))
 		if (++command == commands + COUNT_OF(commands))
 			fail("unknown command '%s'", name);
-	alarm(SECONDS_PER_COMMAND);	/* a malformed CQE can make a driver loop for ever */
+	if (bridging && (command->run == do_cqe || command->run == do_complete || command->run == do_deliver ||
+			 command->run == do_event))
+		fail("across a bridge, %s is the other side's part", name);
+	alarm(bridging ? SECONDS_PER_BRIDGED_COMMAND : SECONDS_PER_COMMAND);	/* a malformed CQE can make a driver loop for ever */
 	command->run(&words);
 	alarm(0);
 	expect_end(&words);
@@ -95,15 +99,24 @@ static void map_data(void)
 	watch_memory(DATA_ADDRESS, DATA_SIZE, "data");
 }
 
+/* Across a bridge, the other side must know whether a line or an answer is wanted next. */
+static void prompt(void)
+{
+	if (bridging)
+		puts("ready");
+	fflush(stdout);
+}
+
 void run_scenario(void)
 {
 	char *line = NULL;
 	size_t capacity = 0;
 
 	start_watching();
-	map_data();
+	if (!bridging)
+		map_data();
 	open_domain();
-	while (fflush(stdout), getline(&line, &capacity, stdin) >= 0) {
+	while (prompt(), getline(&line, &capacity, stdin) >= 0) {
 		size_t end = strcspn(line, "#\r\n");
 
 		while (end && isspace(line[end - 1]))

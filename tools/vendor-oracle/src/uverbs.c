@@ -17,12 +17,6 @@ static unsigned cq_count, qp_count, srq_count, mr_count, mw_count, ah_count;
 static int last_event_fd = -1;
 static char given[1024];
 
-/* Copies of a command and its response, padded so that any version of a vendor struct fits. */
-struct exchange {
-	_Alignas(8) uint8_t request[512], reply[512];
-	size_t request_length;
-};
-
 /* Notes one value of the vendor-private response for the trace. */
 void give(const char *field, uint64_t value)
 {
@@ -235,8 +229,6 @@ static int destroy_queue(const char *kind, const struct exchange *x)
 	return 0;
 }
 
-#define EXTENDED(command) (IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_##command)
-
 static int dispatch(uint32_t command, struct exchange *x)
 {
 	switch (command) {
@@ -274,12 +266,12 @@ int uverbs_command(const void *message, size_t length)
 	size_t skip = sizeof *header + (extended ? sizeof *extension : 0);
 	size_t reply_length = extended ? 8 * (header->out_words + extension->provider_out_words)
 				       : 4 * header->out_words;
-	struct exchange x = { .request_length = length - skip };
+	struct exchange x = { .request_length = length - skip, .reply_length = reply_length };
 
 	if (x.request_length > sizeof x.request || reply_length > sizeof x.reply)
 		return EOPNOTSUPP;
 	memcpy(x.request, (const uint8_t *)message + skip, x.request_length);
-	int error = dispatch(header->command, &x);
+	int error = bridging && forward_command(header->command, &x) ? 0 : dispatch(header->command, &x);
 	/* In both forms the response pointer directly follows the first header. */
 	if (!error && reply_length)
 		memcpy((void *)(uintptr_t)extension->response, x.reply, reply_length);

@@ -1,6 +1,8 @@
 /* Splits a scenario command into words and hands them out, so that a misspelt one is left over. */
 #include "oracle.h"
+#include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,6 +79,16 @@ uint64_t take_number(struct words *words, const char *key, uint64_t fallback)
 	const char *text = take_value(words, key);
 
 	return text ? parse_number(text) : fallback;
+}
+
+size_t parse_bytes(const char *word, uint8_t *bytes, size_t at, size_t size)
+{
+	for (const char *digit = word; *digit; digit += 2) {
+		if (at >= size || !isxdigit(digit[0]) || !isxdigit(digit[1]))
+			fail("'%s' is not hex, or runs past the %zu-byte entry", word, size);
+		sscanf(digit, "%2hhx", &bytes[at++]);
+	}
+	return at;
 }
 
 size_t parse_name(const char *name, const char *const *names, size_t count, const char *kind)

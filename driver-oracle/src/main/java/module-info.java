@@ -3,12 +3,13 @@ import org.jspecify.annotations.NullMarked;
 /** Runs the Java drivers on a stand-in kernel, and compares them with the vendors' stock drivers. Not published. */
 @NullMarked module io.verbatim.oracle {
     requires static org.jspecify;
+    requires io.verbatim.softnic;
     requires transitive io.verbatim.uverbs;
 
     uses io.verbatim.spi.Provider;
 
+    exports io.verbatim.oracle.judge;
     exports io.verbatim.oracle.kernel;
-    exports io.verbatim.oracle.scenario;
     exports io.verbatim.oracle.text;
     exports io.verbatim.oracle.vendor;
 }

@@ -5,6 +5,7 @@ import io.verbatim.oracle.judge.LiveRun;
 import io.verbatim.oracle.judge.StockDriver;
 import io.verbatim.oracle.kernel.DeviceType;
 import io.verbatim.oracle.kernel.StandIn;
+import io.verbatim.oracle.model.ModelCheck;
 import io.verbatim.oracle.text.ScenarioException;
 import io.verbatim.oracle.text.Words;
 import io.verbatim.oracle.vendor.Devices;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
 
 /** {@code tools/driver-judge}: compares Java drivers with the stock ones. The first argument is the oracle's folder. */
@@ -23,6 +25,7 @@ public final class DriverJudge {
     private static final String USAGE = """
             usage: driver-judge examples [DEVICE...]              the recorded traces
                    driver-judge random [DEVICE...] [seeds=1-200]  random scenarios, live
+                   driver-judge model [DEVICE...] [seeds=1-40]    the stock driver on our device model
                    driver-judge scenario DEVICE seeds=N           print the scenario of a seed
                    driver-judge live DEVICE [KNOB=VALUE...]       the scenario on standard input, live""";
     private static final int MISTAKE = 2;
@@ -48,7 +51,7 @@ public final class DriverJudge {
 
     private boolean run(Words words) throws IOException {
         String mode = words.first();
-        List<String> range = Words.split(words.value("seeds", "1-200"), "-");
+        List<String> range = Words.split(words.value("seeds", mode.equals("model") ? "1-40" : "1-200"), "-");
         long first = Words.number(range.isEmpty() ? "" : range.getFirst());
         long last = Words.number(range.getLast());
         if (last < first) {
@@ -59,7 +62,8 @@ public final class DriverJudge {
                 List<Example> examples = Example.in(folder.resolve("examples"));
                 yield forEach(words, type -> examples(type, examples));
             }
-            case "random" -> forEach(words, type -> random(type, first, last));
+            case "random" -> forEach(words, type -> seeds(mode, type, first, last, seed -> random(type, seed)));
+            case "model" -> models(words, first, last);
             case "scenario" -> {
                 Example example = LiveRun.record(launcher, Devices.named(words.first()), first);
                 System.out.println("# " + example.device());
@@ -86,29 +90,42 @@ public final class DriverJudge {
         return same == examples.size();
     }
 
-    private boolean random(DeviceType type, long first, long last) {
+    private Optional<String> random(DeviceType type, long seed) {
+        Example example = LiveRun.record(launcher, type, seed);
+        return LiveRun.firstRefusal(example).or(example::firstDifference).map(text -> example.device() + "\n" + text);
+    }
+
+    /** iWARP queue pairs are connected only by the connection manager, which the oracle does not use. */
+    private boolean models(Words names, long first, long last) {
+        List<String> named = names.rest();
+        List<String> chosen = named.isEmpty()
+                ? Devices.withDrivers().stream().filter(type -> !type.iwarp()).map(DeviceType::name).toList()
+                : named;
+        return forEach(new Words(chosen),
+                type -> seeds("model", type, first, last, seed -> ModelCheck.firstFault(launcher, type, seed)));
+    }
+
+    private static boolean seeds(String mode, DeviceType type, long first, long last,
+            LongFunction<Optional<String>> judge) {
         List<Long> failed = new ArrayList<>();
-        long lines = 0;
         for (long seed = first; seed <= last; seed++) {
-            Example example = LiveRun.record(launcher, type, seed);
-            Optional<String> difference = LiveRun.firstRefusal(example).or(example::firstDifference);
-            lines += example.trace().size();
-            if (difference.isPresent()) {
+            Optional<String> fault = judge.apply(seed);
+            if (fault.isPresent()) {
                 failed.add(seed);
                 if (failed.size() <= DIFFERENCES_SHOWN) {
-                    show(example, difference);
-                    System.out.println("Again: tools/driver-judge random " + type + " seeds=" + seed + "\n");
+                    System.out.println(
+                            fault.get() + "Again: tools/driver-judge " + mode + " " + type + " seeds=" + seed + "\n");
                 }
             }
         }
         long count = last - first + 1;
-        System.out.println(type + ": " + (count - failed.size()) + " of " + count + " random scenarios match, in "
-                + lines + " lines of trace" + (failed.isEmpty() ? "" : "; not the seeds " + failed));
+        System.out.println(type + ": " + (count - failed.size()) + " of " + count + " " + mode + " scenarios pass"
+                + (failed.isEmpty() ? "" : "; not the seeds " + failed));
         return failed.isEmpty();
     }
 
     private boolean live(StandIn device) {
-        try (StockDriver stock = new StockDriver(launcher, "trace", device)) {
+        try (StockDriver stock = new StockDriver(launcher, device, "trace")) {
             new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8)).lines().forEach(stock::send);
             Example example = Example.of("The scenario", stock.finish());
             boolean same = show(example, example.firstDifference());

@@ -17,7 +17,7 @@ public final class LiveRun implements Stage {
     /** Returns the trace; {@code launcher} is the path of {@code tools/vendor-oracle/run}. */
     public static Example record(Path launcher, DeviceType type, long seed) {
         ScenarioGenerator generator = new ScenarioGenerator(type, seed);
-        try (StockDriver stock = new StockDriver(launcher, "trace", generator.device())) {
+        try (StockDriver stock = new StockDriver(launcher, generator.device(), "trace")) {
             generator.play(new LiveRun(stock));
             return Example.of(type + " seed " + seed, stock.finish());
         }

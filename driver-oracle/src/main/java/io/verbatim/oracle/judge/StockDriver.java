@@ -29,8 +29,9 @@ public final class StockDriver implements AutoCloseable {
     private final Thread errorReader;
 
     /** Starts it; {@code launcher} is the path of {@code tools/vendor-oracle/run}. */
-    public StockDriver(Path launcher, String mode, StandIn device) {
-        List<String> command = new ArrayList<>(List.of(launcher.toString(), mode));
+    public StockDriver(Path launcher, StandIn device, String... mode) {
+        List<String> command = new ArrayList<>(List.of(launcher.toString()));
+        command.addAll(List.of(mode));
         command.addAll(device.arguments());
         try {
             process = new ProcessBuilder(command).start();

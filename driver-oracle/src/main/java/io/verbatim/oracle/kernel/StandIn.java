@@ -25,16 +25,25 @@ public record StandIn(DeviceType type, Map<String, Long> knobs) {
 
     /** The configuration that makes the Java driver behave as the knobs make the stock one. */
     public Configuration configuration() {
-        Configuration configuration = Configuration.empty();
-        for (Map.Entry<String, String> option : newVendor().options().entrySet()) {
+        return with(Configuration.empty(), newVendor().options());
+    }
+
+    /** The configuration of the provider's device model that is nearest to this device. */
+    public Configuration modelConfiguration() {
+        return with(configuration().with("verbatim.backend", "emulated"), newVendor().modelOptions());
+    }
+
+    private Configuration with(Configuration base, Map<String, String> options) {
+        Configuration configuration = base;
+        for (Map.Entry<String, String> option : options.entrySet()) {
             configuration =
                     configuration.with("verbatim." + type.provider() + "." + option.getKey(), option.getValue());
         }
         return configuration;
     }
 
-    public Settings settings() {
-        return Settings.of(configuration(), type.provider(), type.findProvider().options());
+    public Settings settings(Configuration configuration) {
+        return Settings.of(configuration, type.provider(), type.findProvider().options());
     }
 
     /** The command line that chooses this device. */

@@ -72,7 +72,7 @@ public final class StandInKernel implements Uverbs {
 
     /** Starts the device's driver on this kernel. */
     public DeviceDriver openDriver(DeviceEvents events) {
-        return device.type().findProvider().open(this, device.settings(), events);
+        return device.type().findProvider().open(this, device.settings(device.configuration()), events);
     }
 
     @Override

@@ -34,6 +34,11 @@ public interface Vendor {
         return Map.of();
     }
 
+    /** The provider's options that make its device model the device that the knobs describe. */
+    default Map<String, String> modelOptions() {
+        return Map.of();
+    }
+
     void getContext(Command command);
 
     void createCq(KernelCq cq, int depth, Command command);

@@ -1,47 +1,56 @@
 package io.verbatim.oracle.random;
 
+import io.verbatim.oracle.kernel.DeviceType;
+import io.verbatim.oracle.kernel.StandIn;
 import io.verbatim.oracle.text.Words;
 import java.util.List;
 import java.util.SplittableRandom;
 
 /** Seeded choices, which favour the values where encoders break: the small ones and the limits. */
-final class Dice {
+public final class Dice {
     private final SplittableRandom random;
 
-    Dice(long seed) {
+    public Dice(long seed) {
         random = new SplittableRandom(seed);
     }
 
-    boolean oneIn(int times) {
+    public boolean oneIn(int times) {
         return random.nextInt(times) == 0;
     }
 
     /** Any number from {@code least} to {@code most}, all equally likely. */
-    int between(int least, int most) {
+    public int between(int least, int most) {
         return random.nextInt(least, most + 1);
     }
 
     /** A number from {@code least} to {@code most}: often small, and often the most. */
-    int size(int least, int most) {
+    public int size(int least, int most) {
         return oneIn(6) ? most : between(least, oneIn(2) ? between(least, Math.min(most, least + 8)) : most);
     }
 
     /** Hex for a number of that many bits. */
-    String bits(int count) {
+    public String bits(int count) {
         return Words.hex(random.nextLong() >>> (Long.SIZE - count));
     }
 
-    <T> T among(List<T> choices) {
+    public <T> T among(List<T> choices) {
         return choices.get(random.nextInt(choices.size()));
     }
 
     /** A space and the word, once in so many times. */
-    String maybe(int times, String word) {
+    public String maybe(int times, String word) {
         return oneIn(times) ? " " + word : "";
     }
 
+    /** The device with each knob at one of the values that it lists. */
+    public StandIn knobs(DeviceType type) {
+        return type.with(type.knobs().stream()
+                .map(knob -> knob.name() + "=" + (oneIn(3) ? knob.values().getFirst() : among(knob.values())))
+                .toList());
+    }
+
     /** Splits {@code total} into {@code parts} numbers, each at least {@code least}. */
-    int[] split(int total, int parts, int least) {
+    public int[] split(int total, int parts, int least) {
         int[] sizes = new int[parts];
         int spare = total - parts * least;
         for (int i = 0; i < parts; i++) {

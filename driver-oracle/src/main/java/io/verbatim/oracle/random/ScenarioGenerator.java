@@ -9,6 +9,7 @@ import io.verbatim.oracle.kernel.Vendor.Trait;
 import io.verbatim.oracle.random.Ledger.Completions;
 import io.verbatim.oracle.random.Ledger.Pair;
 import io.verbatim.oracle.random.Ledger.Receives;
+import io.verbatim.oracle.text.Spelling;
 import io.verbatim.oracle.text.Words;
 import io.verbatim.spi.QueueSizes;
 import java.util.ArrayDeque;
@@ -55,9 +56,7 @@ public final class ScenarioGenerator {
 
     public ScenarioGenerator(DeviceType type, long seed) {
         dice = new Dice(seed);
-        device = type.with(type.knobs().stream().map(
-                knob -> knob.name() + "=" + (dice.oneIn(3) ? knob.values().getFirst() : dice.among(knob.values())))
-                .toList());
+        device = dice.knobs(type);
         vendor = device.newVendor();
         requests = new Requests(dice, vendor, windowKeys);
     }
@@ -169,8 +168,7 @@ public final class ScenarioGenerator {
                 Words.word(type), sends.id(), receives.id(), dice.size(1, most.sendDepth()),
                 dice.size(1, most.sendBuffers()), dice.size(0, most.inlineBytes()),
                 usesShared ? " srq=0" : ownReceives, signalAll ? " sig_all" : ""));
-        QueueSizes sizes = vendor.usable(type, new QueueSizes(number(granted, "sq"), number(granted, "rq"),
-                number(granted, "send_sge"), number(granted, "recv_sge"), number(granted, "inline")));
+        QueueSizes sizes = vendor.usable(type, Spelling.sizes(Words.of(granted)));
         int id = created++;
         Pair pair = new Pair(id, type, signalAll, sizes, sends, receives, usesShared
                 ? shared.getFirst()

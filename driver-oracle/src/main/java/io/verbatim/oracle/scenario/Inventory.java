@@ -11,6 +11,7 @@ import io.verbatim.VerbsException.Reason;
 import io.verbatim.oracle.kernel.StandInKernel;
 import io.verbatim.oracle.kernel.Watcher;
 import io.verbatim.oracle.text.ScenarioException;
+import io.verbatim.oracle.text.Spelling;
 import io.verbatim.oracle.text.Trace;
 import io.verbatim.oracle.text.Words;
 import io.verbatim.spi.AddressHandleDriver;
@@ -87,10 +88,10 @@ final class Inventory {
         SharedQueue shared = words.has("srq") ? srqs.pick(words) : null;
         Completions sends = cqs.pick(words);
         Completions receives = cqs.get(words.number("recv_cq", sends.id()));
-        int receiveDepth = words.integer("rq", 16);
-        int receiveBuffers = words.integer("recv_sge", 1);
-        QueueSizes sizes = new QueueSizes(words.integer("sq", 16), shared == null ? receiveDepth : 0,
-                words.integer("send_sge", 1), shared == null ? receiveBuffers : 0, words.integer("inline", 0));
+        QueueSizes asked = Spelling.sizes(words);
+        QueueSizes sizes = shared == null
+                ? asked
+                : new QueueSizes(asked.sendDepth(), 0, asked.sendBuffers(), 0, asked.inlineBytes());
         boolean wrApi = words.flag("wr_api");
         Setup setup = new Setup(type, sizes,
                 operations(type, wrApi ? words.integer("ops", ALL_BUT_MEMORY_MANAGEMENT) : -1), words.flag("sig_all"),
@@ -98,9 +99,7 @@ final class Inventory {
         create(() -> {
             require(capabilities.supports(type), type + " queue pairs");
             Pair pair = new Pair(domain.createQueuePair(setup), kernel.adapter().newestQp(), shared, wrApi);
-            return "%s sq=%d rq=%d send_sge=%d recv_sge=%d inline=%d".formatted(qps.add(pair), pair.granted.sendDepth(),
-                    pair.granted.receiveDepth(), pair.granted.sendBuffers(), pair.granted.receiveBuffers(),
-                    pair.granted.inlineBytes());
+            return qps.add(pair) + " " + Spelling.of(pair.granted);
         });
     }
 

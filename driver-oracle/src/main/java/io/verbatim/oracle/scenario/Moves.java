@@ -15,6 +15,8 @@ import java.util.Set;
 
 /** The paths and state changes of the oracle's {@code setup.c}. */
 public final class Moves {
+    public static final int QUEUE_KEY = 0x11111111;
+
     private static final List<String> STATES = List.of("reset", "init", "rtr", "rts", "sqd", "sqe", "err");
 
     private Moves() {
@@ -48,7 +50,7 @@ public final class Moves {
         boolean reliable = type == QueuePairType.RC;
         if (state == QueuePairState.INIT) {
             change = change.withPartitionIndex(0).withPort(1);
-            return type == QueuePairType.UD ? change.withQueueKey(0x11111111) : change.withRemoteAccess(Set.of());
+            return type == QueuePairType.UD ? change.withQueueKey(QUEUE_KEY) : change.withRemoteAccess(Set.of());
         }
         if (state == QueuePairState.RTR && type != QueuePairType.UD) {
             change = change.withPath(path).withMtu(4096).withRemoteQueuePair(0x77).withReceiveSequence(0);

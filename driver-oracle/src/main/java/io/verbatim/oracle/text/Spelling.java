@@ -2,10 +2,11 @@ package io.verbatim.oracle.text;
 
 import io.verbatim.CompletionStatus;
 import io.verbatim.Operation;
+import io.verbatim.spi.QueueSizes;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** How a scenario names operations and statuses. */
+/** How a scenario names operations, sizes and statuses. */
 public final class Spelling {
     private static final Map<String, Operation> OPERATIONS = new TreeMap<>(Map.of("send", Operation.SEND, "send_imm",
             Operation.SEND_WITH_IMMEDIATE, "send_with_inv", Operation.SEND_WITH_INVALIDATE, "write", Operation.WRITE,
@@ -27,6 +28,17 @@ public final class Spelling {
     public static String of(Operation operation) {
         return OPERATIONS.entrySet().stream().filter(entry -> entry.getValue() == operation).findFirst().orElseThrow()
                 .getKey();
+    }
+
+    /** Takes the words that give a queue pair's sizes. */
+    public static QueueSizes sizes(Words words) {
+        return new QueueSizes(words.integer("sq", 16), words.integer("rq", 16), words.integer("send_sge", 1),
+                words.integer("recv_sge", 1), words.integer("inline", 0));
+    }
+
+    public static String of(QueueSizes sizes) {
+        return "sq=" + sizes.sendDepth() + " rq=" + sizes.receiveDepth() + " send_sge=" + sizes.sendBuffers()
+                + " recv_sge=" + sizes.receiveBuffers() + " inline=" + sizes.inlineBytes();
     }
 
     public static CompletionStatus status(String word) {

@@ -83,7 +83,8 @@ public abstract class UverbsProvider implements Provider {
         return kernel(settings).diagnose(settings);
     }
 
-    private Kernel kernel(Settings settings) {
+    /** The kernel of the configured backend, which a test may also drive without this driver. */
+    public final Kernel kernel(Settings settings) {
         return switch (settings.backend()) {
             case HARDWARE -> new LinuxKernel(name(), match());
             case EMULATED -> emulatedKernel().orElseThrow(() -> new VerbsException(Reason.UNAVAILABLE, "Provider "
