@@ -24,6 +24,7 @@
     <module>provider-rxe</module>
     <module>provider-ibverbs</module>
     <module>driver-oracle</module>
+    <module>benchmarks</module>
     <module>rdma-cli</module>
     <module>kernel-tests</module>
     <module>examples/provider-template.xml</module>

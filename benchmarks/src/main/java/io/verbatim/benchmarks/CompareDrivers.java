@@ -1,0 +1,134 @@
+package io.verbatim.benchmarks;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.verbatim.oracle.judge.StockDriver;
+import io.verbatim.oracle.kernel.DeviceType;
+import io.verbatim.oracle.vendor.Devices;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.VerboseMode;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code benchmarks/compare drivers}: each Java driver against its stock driver. */
+@Command(name = "drivers", mixinStandardHelpOptions = true,
+        description = "Posts and polls 8-byte writes through each Java driver and its stock driver of rdma-core 65.")
+final class CompareDrivers implements Callable<Integer> {
+    private static final int ROUNDS = 5;
+    private static final int MEDIAN = 50;
+
+    /** One line of the result. Times are medians of the rounds; {@code oursBytes} is the most that a round allocated. */
+    record Row(String device, String locking, int chain, double oursNanos, double stockNanos, double ratio,
+            double oursBytes, String stockLocking) {
+    }
+
+    private record Case(String locking, int chain) {
+    }
+
+    private record Sample(double nanos, double bytes) {
+    }
+
+    @Option(names = "--device", description = "A device of the vendor oracle; repeatable. Default: all but iWARP.")
+    private List<String> devices = new ArrayList<>();
+
+    @Option(names = "--locking", description = "default or single. Default: both.")
+    private List<String> lockings = new ArrayList<>();
+
+    @Option(names = "--chain", description = "1 or 16. Default: both.")
+    private List<Integer> chains = new ArrayList<>();
+
+    @Option(names = "--quick", description = "One round instead of five, for tuning.")
+    private boolean quick;
+
+    @Option(names = "--json", description = "Prints an array of objects instead of a table.")
+    private boolean json;
+
+    @Option(names = "--oracle", hidden = true, defaultValue = "${sys:benchmarks.oracle}")
+    private Path oracle = Path.of("tools/vendor-oracle/run");
+
+    @Override
+    public Integer call() throws RunnerException, JsonProcessingException {
+        List<Case> cases = new ArrayList<>();
+        for (String locking : choose("--locking", lockings,
+                List.of(DriverBenchmark.LOCKED, DriverBenchmark.UNLOCKED))) {
+            choose("--chain", chains, List.of(1, 16)).forEach(chain -> cases.add(new Case(locking, chain)));
+        }
+        // An iWARP queue pair needs a connection manager, and its driver is that of RoCE.
+        List<String> known = Devices.withDrivers().stream().filter(type -> !type.iwarp()).map(DeviceType::name)
+                .toList();
+        List<Row> rows = new ArrayList<>();
+        for (String device : choose("--device", devices, known)) {
+            rows.addAll(compare(device, cases));
+        }
+        if (json) {
+            System.out.println(new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(rows));
+        } else {
+            System.out.printf("%-6s %-8s %5s %8s %9s %6s %9s%n", "device", "locking", "chain", "ours ns", "stock ns",
+                    "ratio", "allocated");
+            rows.forEach(row -> System.out.printf(Locale.ROOT, "%-6s %-8s %5d %8.1f %9.1f %6.2f %9.2f%s%n", row.device,
+                    row.locking, row.chain, row.oursNanos,
+                    row.stockNanos, row.ratio, row.oursBytes,
+                    row.stockLocking.equals(row.locking) ? "" : "  (the stock driver keeps its locks)"));
+        }
+        return 0;
+    }
+
+    private static <T> List<T> choose(String option, List<T> given, List<T> known) {
+        if (!known.containsAll(given)) {
+            throw new IllegalArgumentException(option + " takes one of " + known + ", not " + given);
+        }
+        return given.isEmpty() ? known : given.stream().distinct().toList();
+    }
+
+    private List<Row> compare(String device, List<Case> cases) throws RunnerException {
+        int rounds = quick ? 1 : ROUNDS;
+        List<StockFigures> stock = new ArrayList<>();
+        Map<Case, List<Sample>> ours = new LinkedHashMap<>();
+        for (int round = 1; round <= rounds; round++) {
+            System.err.println(device + ": round " + round + " of " + rounds);
+            try (StockDriver driver = new StockDriver(oracle, Devices.parse(List.of(device)), "bench")) {
+                stock.add(new StockFigures(driver.finish()));
+            }
+            for (Case each : cases) {
+                ours.computeIfAbsent(each, _ -> new ArrayList<>()).add(measure(device, each));
+            }
+        }
+        List<Row> rows = new ArrayList<>();
+        ours.forEach((each, samples) -> {
+            double oursNanos = Compare.median(samples.stream().map(Sample::nanos).toList());
+            double stockNanos = Compare.median(stock.stream().map(run -> run.nanos(each.locking, each.chain)).toList());
+            rows.add(new Row(device, each.locking, each.chain, rounded(oursNanos), rounded(stockNanos),
+                    rounded(oursNanos / stockNanos),
+                    rounded(samples.stream().mapToDouble(Sample::bytes).max().orElse(0)),
+                    stock.getFirst().lockingFor(each.locking, each.chain)));
+        });
+        return rows;
+    }
+
+    /** Takes the median batch in a fresh JVM, as the oracle's benchmark takes it in C. */
+    private static Sample measure(String device, Case each) throws RunnerException {
+        RunResult result = new Runner(new OptionsBuilder().include(DriverBenchmark.class.getName())
+                .param("device", device).param("locking", each.locking).param("chain", String.valueOf(each.chain))
+                // JMH would round each sample down to whole nanoseconds a request.
+                .mode(Mode.SampleTime).operationsPerInvocation(1).addProfiler(AllocationProfiler.class)
+                .shouldFailOnError(true).verbosity(VerboseMode.SILENT).build()).runSingle();
+        return new Sample(result.getPrimaryResult().getStatistics().getPercentile(MEDIAN) / WriteLoop.BATCH,
+                Objects.requireNonNull(result.getSecondaryResults().get(AllocationProfiler.LABEL)).getScore());
+    }
+
+    private static double rounded(double value) {
+        return Math.round(value * 100) / 100.0;
+    }
+}

@@ -1,0 +1,50 @@
+package io.verbatim.benchmarks;
+
+import io.verbatim.Device;
+import io.verbatim.DeviceInfo;
+import io.verbatim.ProviderRegistry;
+import io.verbatim.oracle.kernel.StandIn;
+import io.verbatim.oracle.kernel.StandInKernel;
+import io.verbatim.spi.DeviceDriver;
+import io.verbatim.spi.DeviceEvents;
+import io.verbatim.spi.Option;
+import io.verbatim.spi.Provider;
+import io.verbatim.spi.Settings;
+import java.util.List;
+
+/** Lets the public API open a vendor's driver on a stand-in kernel. It is no part of the data path. */
+record StandInProvider(StandIn device, StandInKernel kernel) implements Provider {
+    Device open() {
+        return ProviderRegistry.of(this).open(device.configuration().with("verbatim.provider", name()));
+    }
+
+    @Override
+    public String name() {
+        return device.type().provider();
+    }
+
+    @Override
+    public String description() {
+        return device + " on a stand-in kernel";
+    }
+
+    @Override
+    public int spiVersion() {
+        return SPI_VERSION;
+    }
+
+    @Override
+    public List<Option<?>> options() {
+        return device.type().findProvider().options();
+    }
+
+    @Override
+    public List<DeviceInfo> devices(Settings settings) {
+        return List.of(DeviceInfo.of(name(), kernel.identity().name(), true));
+    }
+
+    @Override
+    public DeviceDriver open(DeviceInfo info, Settings settings, DeviceEvents events) {
+        return device.type().findProvider().open(kernel, settings, events);
+    }
+}
