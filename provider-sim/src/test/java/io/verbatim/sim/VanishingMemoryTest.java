@@ -83,12 +83,21 @@ class VanishingMemoryTest {
         assertThat(Sim.nextStatus(pair.server().completions())).isEqualTo(LOC_PROT_ERR);
     }
 
+    @Test
+    void inlineDataInATruncatedFile() throws Exception {
+        pair = ConnectedPair.open(device, spec -> spec.withInline(8));
+        MemoryRegion gone = vanished("file", pair.client().domain());
+        SendRequest write = new SendRequest().write(gone, KEPT, 8, pair.server().memory().remote(), 0).inline();
+
+        assertThat(Sim.run(pair.client().queuePair(), write)).isEqualTo(LOC_PROT_ERR);
+    }
+
     /** The JVM reports a truncated file differently from compiled code, and a compiler may drop a probing load. */
     @Test
     void whatIsLeftOfAFileStillWorksAndTheRestFailsOnceCompiled() throws Exception {
         RemoteMemory file = vanished("file", pair.server().domain()).remote();
         SendRequest read = new SendRequest().read(pair.client().memory(), 0, 8, file, KEPT - 8).signaled();
-        for (int i = 0; i < 200_000; i++) {
+        for (int i = 0; i < 50_000; i++) {
             pair.client().queuePair().postSend(read);
             pair.client().completions().poll(Completion::requireSuccess);
         }

@@ -96,7 +96,8 @@ public final class SendEntry extends Entry implements SendDescriptor {
                 work.copyInline(i, 0, staging, inlineBytes, work.length(i));
                 inlineBytes += work.length(i);
             }
-        } catch (IllegalStateException closedArena) {
+            GuardedMemory.raisePendingFault();
+        } catch (IllegalStateException | InternalError gone) {
             fail(CompletionStatus.LOC_PROT_ERR);
         }
     }
