@@ -68,8 +68,8 @@ final class BoundaryChecks {
         UverbsDevice device = open(subject);
         try {
             Uverbs uverbs = device.uverbs();
-            Expect.equal("The extended query", uverbs.queryDevice(VendorData.NONE),
-                    uverbs.queryDevice(VendorData.of(0, Long.BYTES)));
+            // rxe refuses any private part of this command, which shows that one reaches the kernel's driver.
+            Expect.failure(() -> uverbs.queryDevice(VendorData.of(0, Long.BYTES)), Reason.INVALID_ARGUMENT);
             extendedModify(uverbs);
             ioctlObject(uverbs);
             Expect.failure(() -> uverbs.invoke(new IoctlMethod(OBJECT_CQ, NO_SUCH_METHOD)), Reason.UNSUPPORTED);

@@ -85,7 +85,7 @@ public interface Uverbs extends AutoCloseable {
     /** {@code GET_CONTEXT}: comes before every other command, and may be tried again after a refusal. */
     void getContext(VendorData data, DeviceEvents events);
 
-    /** {@code QUERY_DEVICE}, in its extended form if {@code data} has room for a reply. */
+    /** {@code QUERY_DEVICE}, in its extended form. */
     DeviceAttributes queryDevice(VendorData data);
 
     /** {@code QUERY_PORT} and the GID table, for each port. */
@@ -159,7 +159,7 @@ public interface Uverbs extends AutoCloseable {
     /** {@code CREATE_QP}. {@code owner} gets its asynchronous events. */
     CreatedQueuePair createQueuePair(QueuePairRequest request, QueueOwner owner, VendorData data);
 
-    /** {@code MODIFY_QP}, in its extended form if {@code data} has room for a reply. */
+    /** {@code MODIFY_QP}, in its extended form. */
     void modifyQueuePair(int handle, QueuePairChange change, VendorData data);
 
     /** The state from {@code QUERY_QP}. */

@@ -50,6 +50,10 @@ public final class RegisteredMemory {
         }
         try {
             MemorySegment.copy(source, sourceOffset, target, offset, length);
+            if (target.isMapped()) {
+                // Compiled code hears of a fault in a mapping only when it next returns from a native call like this.
+                var _ = Thread.holdsLock(target);
+            }
             return true;
         } catch (IllegalStateException | InternalError gone) {
             // The application closed the arena under its region, or cut the mapped file short.

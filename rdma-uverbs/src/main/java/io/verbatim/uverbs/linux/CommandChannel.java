@@ -27,10 +27,15 @@ import java.util.List;
  * </pre>
  */
 final class CommandChannel implements AutoCloseable {
-    /** A framed command with room for its reply. One thread at a time may send it. */
+    /**
+     * A framed command with room for its reply. One thread at a time may send it. Sending it twice must do no
+     * harm, since a failure is repeated to learn its errno.
+     */
     record Prepared(CommandChannel channel, MemorySegment message, MemorySegment reply, MemorySegment callState) {
         int send() {
-            return errnoOf(Libc.write(callState, channel.descriptor, message));
+            return Libc.writes(channel.descriptor, message)
+                    ? 0
+                    : errnoOf(Libc.write(callState, channel.descriptor, message));
         }
     }
 

@@ -3,6 +3,7 @@ package io.verbatim.uverbs.linux;
 import io.verbatim.ConnectionOptions;
 import io.verbatim.Gid;
 import io.verbatim.Limit;
+import io.verbatim.Port;
 import io.verbatim.Transport;
 import io.verbatim.VerbsException;
 import io.verbatim.spi.ConnectionDriver;
@@ -73,7 +74,7 @@ final class ConnectionManager implements AutoCloseable {
      */
     void watchForRemoval() {
         try {
-            for (InetAddress address : device.addresses().stream().limit(1).toList()) {
+            for (InetAddress address : sourceCandidates().limit(1).toList()) {
                 int id = channel().createId(newToken(), CmAbi.RDMA_PS_IPOIB);
                 if (channel().bind(id, new InetSocketAddress(address, 0)) != 0 || !isOurs(channel().binding(id))) {
                     channel().destroyId(id);
@@ -156,18 +157,20 @@ final class ConnectionManager implements AutoCloseable {
             return Optional.empty();
         }
         return sourceCandidates().filter(address -> address.getClass() == peer.getClass())
-                .filter(address -> !address.isLinkLocalAddress())
                 .max(Comparator.comparingInt(address -> commonPrefixBits(address, peer)));
     }
 
     private Stream<InetAddress> sourceCandidates() {
-        Stream<Integer> ports =
-                device.portNumbers().stream().filter(port -> port == settings.portNumber().orElse(port));
-        if (settings.gidIndex().isEmpty() || device.identity().transport() != Transport.ROCE) {
-            return ports.flatMap(device::addresses);
+        return queries.ports().stream().filter(port -> port.number() == settings.portNumber().orElse(port.number()))
+                .flatMap(this::addressesOf).filter(address -> !address.isLinkLocalAddress());
+    }
+
+    private Stream<InetAddress> addressesOf(Port port) {
+        if (device.identity().transport() != Transport.ROCE) {
+            return device.addresses(port.number());
         }
-        return ports.flatMap(port -> device.gids(port).stream())
-                .filter(entry -> entry.index() == settings.gidIndex().getAsInt()).map(entry -> entry.gid().toAddress());
+        return port.gids().stream().filter(entry -> entry.index() == settings.gidIndex().orElse(entry.index()))
+                .map(entry -> entry.gid().toAddress());
     }
 
     private static int commonPrefixBits(InetAddress first, InetAddress second) {

@@ -61,10 +61,6 @@ final class DeviceAbi {
         Field ASYNC_FD = STRUCT.u32("async_fd", 0);
     }
 
-    interface QueryDevice {
-        Struct STRUCT = new Struct("ib_uverbs_query_device", 8);
-    }
-
     interface QueryDeviceReply {
         Struct STRUCT = new Struct("ib_uverbs_query_device_resp", 176);
         Field MAX_MR_SIZE = STRUCT.u64("max_mr_size", 24);

@@ -19,7 +19,6 @@ import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.linux.DeviceAbi.ExtendedQueryDevice;
 import io.verbatim.uverbs.linux.DeviceAbi.ExtendedQueryDeviceReply;
 import io.verbatim.uverbs.linux.DeviceAbi.GidRecord;
-import io.verbatim.uverbs.linux.DeviceAbi.QueryDevice;
 import io.verbatim.uverbs.linux.DeviceAbi.QueryDeviceReply;
 import io.verbatim.uverbs.linux.DeviceAbi.QueryPort;
 import io.verbatim.uverbs.linux.DeviceAbi.QueryPortReply;
@@ -100,12 +99,6 @@ final class DeviceQueries {
     }
 
     private MemorySegment queryDevice(VendorData data) {
-        if (data.reply().byteSize() == 0) {
-            MemorySegment reply = QueryDeviceReply.STRUCT.create();
-            channel.check(channel.send(IB_USER_VERBS_CMD_QUERY_DEVICE, QueryDevice.STRUCT.create(), reply,
-                    VendorData.NONE), "query the device");
-            return reply;
-        }
         MemorySegment reply = ExtendedQueryDeviceReply.STRUCT.create();
         channel.check(channel.sendExtended(IB_USER_VERBS_CMD_QUERY_DEVICE, ExtendedQueryDevice.STRUCT.create(), reply,
                 data), "query the device");

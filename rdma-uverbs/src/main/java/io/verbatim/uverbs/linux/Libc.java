@@ -12,6 +12,8 @@ import java.lang.foreign.MemoryLayout.PathElement;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * The system calls that the Linux side makes, and its only use of restricted methods. Each returns its result, or the
@@ -44,9 +46,13 @@ final class Libc {
             Linker.Option.captureCallState("errno"), Linker.Option.firstVariadicArg(2));
 
     /** Takes its buffer as a segment, which keeps the memory alive and checked for the length of the call. */
-    private static final MethodHandle TRANSFER = LINKER.downcallHandle(
-            FunctionDescriptor.of(JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG), Linker.Option.captureCallState("errno"));
+    private static final FunctionDescriptor READ_OR_WRITE =
+            FunctionDescriptor.of(JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG);
+    private static final MethodHandle TRANSFER =
+            LINKER.downcallHandle(READ_OR_WRITE, Linker.Option.captureCallState("errno"));
+    private static final MethodHandle TRANSFER_WITHOUT_ERRNO = LINKER.downcallHandle(READ_OR_WRITE);
 
+    private static final Map<String, MemorySegment> FUNCTIONS = new ConcurrentHashMap<>();
     private static final MemorySegment READ = function("read");
     private static final MemorySegment WRITE = function("write");
 
@@ -89,7 +95,7 @@ final class Libc {
         return intCall("getpagesize", 0, 0, 0);
     }
 
-    /** Room for errno, for callers of {@link #read} and {@link #write} that must not allocate. */
+    /** Room for the errno of {@link #read} and {@link #write}. */
     static MemorySegment callState(Arena arena) {
         return arena.allocate(Linker.Option.captureStateLayout());
     }
@@ -100,6 +106,15 @@ final class Libc {
 
     static long write(MemorySegment callState, int descriptor, MemorySegment buffer) {
         return transfer(WRITE, callState, descriptor, buffer);
+    }
+
+    /** Whether a write succeeds. Capturing errno makes the JDK allocate an object, which a data path must not. */
+    static boolean writes(int descriptor, MemorySegment buffer) {
+        try {
+            return (long) TRANSFER_WITHOUT_ERRNO.invokeExact(WRITE, descriptor, buffer, buffer.byteSize()) >= 0;
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
+        }
     }
 
     /** Returns an address, which {@link #failed} tells from an error. */
@@ -156,7 +171,7 @@ final class Libc {
     }
 
     private static MemorySegment function(String name) {
-        return LINKER.defaultLookup().findOrThrow(name);
+        return FUNCTIONS.computeIfAbsent(name, LINKER.defaultLookup()::findOrThrow);
     }
 
     private static RuntimeException unchecked(Throwable thrown) {

@@ -53,6 +53,7 @@ final class LinuxUverbs implements Uverbs {
     private final DeviceQueries queries;
     private final MemoryCommands memory;
     private final QueueCommands queues;
+    private final PostponedDestroys postponed = new PostponedDestroys();
     private final Deque<Runnable> closers = new ArrayDeque<>();
     private volatile @Nullable Context context;
 
@@ -64,7 +65,7 @@ final class LinuxUverbs implements Uverbs {
         closers.push(channel::close);
         queries = new DeviceQueries(channel, device);
         memory = new MemoryCommands(channel, device);
-        queues = new QueueCommands(channel, device);
+        queues = new QueueCommands(channel, device, postponed);
     }
 
     @Override
@@ -173,6 +174,7 @@ final class LinuxUverbs implements Uverbs {
     @Override
     public void freeWindow(int handle) {
         memory.freeWindow(handle);
+        postponed.retry();
     }
 
     @Override

@@ -28,7 +28,8 @@ final class Mappings {
 
     static DmaBuffer anonymous(long bytes) {
         Arena arena = Arena.ofShared();
-        return new DmaBuffer(anonymous(bytes, arena), arena::close);
+        // Some kernel drivers pin a ring for reading only. Untouched, it could be the shared page of zeros that they pin.
+        return new DmaBuffer(anonymous(bytes, arena).fill((byte) 0), arena::close);
     }
 
     static DmaBuffer memory(CommandChannel channel, long offset, long length) {

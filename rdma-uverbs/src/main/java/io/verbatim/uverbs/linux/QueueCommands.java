@@ -55,10 +55,12 @@ final class QueueCommands {
 
     private final CommandChannel channel;
     private final SysfsDevice device;
+    private final PostponedDestroys postponed;
 
-    QueueCommands(CommandChannel channel, SysfsDevice device) {
+    QueueCommands(CommandChannel channel, SysfsDevice device, PostponedDestroys postponed) {
         this.channel = channel;
         this.device = device;
+        this.postponed = postponed;
     }
 
     CreatedCompletionQueue createCompletionQueue(int entries, int eventFile, long token, VendorData data) {
@@ -79,9 +81,9 @@ final class QueueCommands {
     }
 
     void destroyCompletionQueue(int handle) {
-        channel.checkDestroyed(channel.send(IB_USER_VERBS_CMD_DESTROY_CQ,
+        channel.checkDestroyed(postponed.destroyQueue(() -> channel.send(IB_USER_VERBS_CMD_DESTROY_CQ,
                 DestroyCq.STRUCT.createWith(DestroyCq.CQ_HANDLE, handle), DestroyCqReply.STRUCT.create(),
-                VendorData.NONE), "destroy a completion queue");
+                VendorData.NONE)), "destroy a completion queue");
     }
 
     CreatedQueuePair createQueuePair(QueuePairRequest wanted, long token, VendorData data) {
@@ -116,10 +118,8 @@ final class QueueCommands {
         // The kernel takes the flag only on the move from RTS.
         boolean startsDraining = change.state() == QueuePairState.SQD && stateQuery(handle).get() == QueuePairState.RTS;
         AttributeCodec.writeChange(change, startsDraining, request);
-        int errno = data.reply().byteSize() == 0
-                ? channel.send(IB_USER_VERBS_CMD_MODIFY_QP, request, NO_REPLY, data)
-                : channel.sendExtended(IB_USER_VERBS_CMD_MODIFY_QP, extended, ExtendedModifyQpReply.STRUCT.create(),
-                        data);
+        int errno = channel.sendExtended(IB_USER_VERBS_CMD_MODIFY_QP, extended, ExtendedModifyQpReply.STRUCT.create(),
+                data);
         // The queue pairs of a device that was removed have stopped, which is all that a move to ERROR asks.
         if (errno == 0 || (errno == Errno.EIO && change.state() == QueuePairState.ERROR)) {
             return;
@@ -155,9 +155,12 @@ final class QueueCommands {
     }
 
     void destroyQueuePair(int handle) {
-        channel.checkDestroyed(channel.send(IB_USER_VERBS_CMD_DESTROY_QP,
-                DestroyQp.STRUCT.createWith(DestroyQp.QP_HANDLE, handle), DestroyQpReply.STRUCT.create(),
-                VendorData.NONE), "destroy a queue pair");
+        int errno = postponed.destroyQueuePair(
+                () -> channel.send(IB_USER_VERBS_CMD_DESTROY_QP,
+                        DestroyQp.STRUCT.createWith(DestroyQp.QP_HANDLE, handle),
+                        DestroyQpReply.STRUCT.create(), VendorData.NONE),
+                () -> modifyQueuePair(handle, QueuePairChange.to(QueuePairState.RESET), VendorData.NONE));
+        channel.checkDestroyed(errno, "destroy a queue pair");
     }
 
     CreatedSharedReceiveQueue createSharedReceiveQueue(int domain, int depth, int buffers, long token,
@@ -182,8 +185,8 @@ final class QueueCommands {
     }
 
     void destroySharedReceiveQueue(int handle) {
-        channel.checkDestroyed(channel.send(IB_USER_VERBS_CMD_DESTROY_SRQ,
+        channel.checkDestroyed(postponed.destroyQueue(() -> channel.send(IB_USER_VERBS_CMD_DESTROY_SRQ,
                 DestroySrq.STRUCT.createWith(DestroySrq.SRQ_HANDLE, handle), DestroySrqReply.STRUCT.create(),
-                VendorData.NONE), "destroy a shared receive queue");
+                VendorData.NONE)), "destroy a shared receive queue");
     }
 }

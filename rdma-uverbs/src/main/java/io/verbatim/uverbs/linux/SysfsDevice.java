@@ -21,6 +21,7 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** One RDMA device as sysfs shows it. Reading it needs neither native access nor permission on the device. */
@@ -32,6 +33,10 @@ final class SysfsDevice {
     private static final int NODE_TYPE_RNIC = 4;
     /** A table may have a thousand entries, each a file, and fills from the front. */
     private static final int UNUSED_GIDS_BEFORE_STOPPING = 8;
+    private static final Pattern PORT_NUMBER = Pattern.compile("\\d{1,3}");
+    private static final Pattern GUID = Pattern.compile("\\p{XDigit}{16}");
+    /** InfiniBand shows an unused entry as the subnet prefix with no GUID. */
+    private static final Pattern USED_GID = Pattern.compile("(?!(0000|fe80)0*$)\\p{XDigit}{32}");
 
     private final Path root;
     private final Path folder;
@@ -83,13 +88,13 @@ final class SysfsDevice {
     /** The node GUID as the kernel's replies hold it: big-endian bytes, read in host order. */
     long rawGuid() {
         String digits = Sysfs.text(folder.resolve("node_guid")).replace(":", "");
-        return digits.matches("\\p{XDigit}{16}")
+        return GUID.matcher(digits).matches()
                 ? ByteBuffer.wrap(HexFormat.of().parseHex(digits)).order(ByteOrder.nativeOrder()).getLong()
                 : 0;
     }
 
     List<Integer> portNumbers() {
-        return Sysfs.list(folder.resolve("ports")).stream().map(Sysfs::name).filter(name -> name.matches("\\d{1,3}"))
+        return Sysfs.list(folder.resolve("ports")).stream().map(Sysfs::name).filter(PORT_NUMBER.asMatchPredicate())
                 .map(Integer::valueOf).toList();
     }
 
@@ -111,8 +116,7 @@ final class SysfsDevice {
         int end = UNUSED_GIDS_BEFORE_STOPPING;
         for (int index = 0; index < end; index++) {
             String digits = Sysfs.text(port(port).resolve("gids/" + index)).replace(":", "");
-            // InfiniBand shows an unused entry as the subnet prefix with no GUID.
-            if (digits.matches("\\p{XDigit}{32}") && !digits.matches("(0000|fe80)0*")) {
+            if (USED_GID.matcher(digits).matches()) {
                 entries.add(GidEntry.of(index, Gid.of(HexFormat.of().parseHex(digits)), gidType(port, index)));
                 end = index + 1 + UNUSED_GIDS_BEFORE_STOPPING;
             }
