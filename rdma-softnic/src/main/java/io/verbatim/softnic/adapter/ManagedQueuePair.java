@@ -9,7 +9,6 @@ import io.verbatim.QueuePairState;
 import io.verbatim.Transport;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.TimerCodes;
-import io.verbatim.uverbs.VendorData;
 import java.util.Objects;
 
 /**
@@ -69,7 +68,7 @@ public final class ManagedQueuePair {
 
     private void modify(QueuePairChange change) {
         if (queuePair.adapter.transport() == Transport.IWARP) {
-            queuePair.modify(change, VendorData.NONE);
+            queuePair.modifyInKernel(change);
         } else {
             driver.modify(change);
         }

@@ -86,6 +86,16 @@ public final class SoftQueuePair {
 
     /** Makes a transition. Which attributes go with it is for the caller to check. */
     public void modify(QueuePairChange change, VendorData data) {
+        move(change, () -> parts.model.modify(change, data));
+    }
+
+    /** Makes a transition that no command asked for, and that the model therefore may not refuse. */
+    void modifyInKernel(QueuePairChange change) {
+        move(change, () -> {
+        });
+    }
+
+    private void move(QueuePairChange change, Runnable consent) {
         change.path().ifPresent(adapter::requireValid);
         adapter.requireWithin(Limit.INITIATOR_DEPTH, change.get(Attribute.INITIATOR_DEPTH));
         adapter.requireWithin(Limit.RESPONDER_DEPTH, change.get(Attribute.RESPONDER_DEPTH));
@@ -93,7 +103,7 @@ public final class SoftQueuePair {
             synchronized (responder) {
                 QueuePairState from = state();
                 requireTransition(from, change.state());
-                parts.model.modify(change, data);
+                consent.run();
                 attributes.apply(change);
                 state.set(change.state());
                 if (change.state() == QueuePairState.RESET) {

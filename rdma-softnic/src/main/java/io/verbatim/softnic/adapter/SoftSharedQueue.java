@@ -24,6 +24,7 @@ public final class SoftSharedQueue {
 
     /** Asks for one event when a receive is taken and fewer than {@code limit} are left. 0 disarms. */
     public synchronized void armLimit(int limit) {
+        model.armLimit(limit);
         this.limit = limit;
     }
 

@@ -39,7 +39,7 @@ public interface QueuePairModel {
 
     /**
      * Sees a valid change before it takes effect, while no other method runs, and may refuse it. A move to RESET must
-     * rewind the rings. Not called when a failure changes the state.
+     * rewind the rings. Not called when a failure, or iWARP's connection manager, changes the state.
      */
     void modify(QueuePairChange change, VendorData data);
 

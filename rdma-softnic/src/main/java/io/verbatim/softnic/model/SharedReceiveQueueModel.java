@@ -14,6 +14,10 @@ public interface SharedReceiveQueueModel {
     /** How many receives are posted and not yet fetched. Asked only while the limit event is armed. */
     int available();
 
+    /** Sees {@code MODIFY_SRQ} before the limit event is armed, and may refuse it. */
+    default void armLimit(int limit) {
+    }
+
     default void close() {
     }
 }
