@@ -25,6 +25,8 @@ public interface Vendor {
         SHORT_RECEIVE_KEYS,
         /** It encodes immediates, but the transport has none. */
         NO_IMMEDIATES,
+        /** Its entries hold a pointer, so which of their bytes change differs from run to run. */
+        POINTERS_IN_ENTRIES,
         /** One entry may complete several signalled sends. */
         COALESCES
     }

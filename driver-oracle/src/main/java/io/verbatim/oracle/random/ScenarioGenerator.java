@@ -69,8 +69,7 @@ public final class ScenarioGenerator {
     /** Plays the scenario. Call it once. */
     public void play(Stage stage) {
         createShared(stage);
-        Traffic traffic = new Traffic(dice, stage, requests, vendor.traits().contains(Trait.COALESCES),
-                ADDRESS_HANDLES);
+        Traffic traffic = new Traffic(dice, stage, requests, vendor.traits(), ADDRESS_HANDLES);
         for (int i = 0; i < ACTIONS; i++) {
             if (pairs.isEmpty()) {
                 createPair(stage);

@@ -2,6 +2,7 @@ package io.verbatim.oracle.random;
 
 import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
+import io.verbatim.oracle.kernel.Vendor.Trait;
 import io.verbatim.oracle.random.Ledger.Completions;
 import io.verbatim.oracle.random.Ledger.Pair;
 import io.verbatim.oracle.random.Ledger.Pending;
@@ -11,6 +12,7 @@ import io.verbatim.oracle.random.Ledger.Send;
 import io.verbatim.oracle.text.Spelling;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** Posts, completes and polls on existing queues, as an application and its adapter might. */
 final class Traffic {
@@ -26,13 +28,15 @@ final class Traffic {
     private final Stage stage;
     private final Requests requests;
     private final boolean coalesces;
+    private final boolean hidesEntries;
     private final int addressHandles;
 
-    Traffic(Dice dice, Stage stage, Requests requests, boolean coalesces, int addressHandles) {
+    Traffic(Dice dice, Stage stage, Requests requests, Set<Trait> traits, int addressHandles) {
         this.dice = dice;
         this.stage = stage;
         this.requests = requests;
-        this.coalesces = coalesces;
+        coalesces = traits.contains(Trait.COALESCES);
+        hidesEntries = traits.contains(Trait.POINTERS_IN_ENTRIES);
         this.addressHandles = addressHandles;
     }
 
@@ -99,7 +103,7 @@ final class Traffic {
         }
         boolean fetches = last.operation() == Operation.READ || last.operation().isAtomic();
         pair.sendCompletions.pending().addAll(reported);
-        stage.run("complete " + pair.selector() + " count=" + count + " op=" + Spelling.of(last.operation())
+        writeEntry("complete " + pair.selector() + " count=" + count + " op=" + Spelling.of(last.operation())
                 + (fetches ? " bytes=" + last.length() + scatter(last.real() && pair.signalAll, last.length()) : ""));
         return true;
     }
@@ -114,10 +118,15 @@ final class Traffic {
         int bytes = dice.size(0, datagram ? Math.min(receive.length(), Requests.DATAGRAM_BYTES) : receive.length());
         String source = " src=" + dice.bits(24) + " slid=" + dice.bits(16) + " sl=" + dice.bits(3) + " path_bits="
                 + dice.bits(7) + dice.maybe(2, "grh");
-        stage.run("deliver " + pair.selector() + " op=" + Spelling.of(operation) + " bytes=" + bytes
+        writeEntry("deliver " + pair.selector() + " op=" + Spelling.of(operation) + " bytes=" + bytes
                 + (operation.hasImmediate() ? " imm=" + dice.bits(32) : "")
                 + (operation == Operation.SEND_WITH_INVALIDATE ? " inv=" + dice.bits(32) : "")
                 + (datagram ? source : scatter(receive.real() && operation.isSend(), bytes)));
+    }
+
+    /** The stand-in kernel writes an entry, not the driver, so leaving it out of the trace hides nothing of either. */
+    private void writeEntry(String command) {
+        stage.run(hidesEntries ? "quiet " + command : command);
     }
 
     private String scatter(boolean possible, int bytes) {
@@ -143,7 +152,7 @@ final class Traffic {
             failSend(pair, send, count, dice.among(SEND_FAILURES) + code);
         } else if (!pair.receives.waiting.isEmpty() && dice.oneIn(2)) {
             consume(pair);
-            stage.run("deliver " + pair.selector() + " status=" + dice.among(RECEIVE_FAILURES) + code);
+            writeEntry("deliver " + pair.selector() + " status=" + dice.among(RECEIVE_FAILURES) + code);
         } else {
             stage.run("state " + pair.selector() + " err");
         }
@@ -154,7 +163,7 @@ final class Traffic {
     private void failSend(Pair pair, Send send, int count, String status) {
         makeRoom(pair.sendCompletions);
         pair.sendCompletions.pending().add(new Pending(pair, count, null));
-        stage.run("complete " + pair.selector() + " count=" + count + " op=" + Spelling.of(send.operation())
+        writeEntry("complete " + pair.selector() + " count=" + count + " op=" + Spelling.of(send.operation())
                 + " status=" + status);
     }
 
@@ -164,7 +173,7 @@ final class Traffic {
         }
         while (!pair.receives.shared && !pair.receives.waiting.isEmpty()) {
             consume(pair);
-            stage.run("deliver " + pair.selector() + " status=flush");
+            writeEntry("deliver " + pair.selector() + " status=flush");
         }
     }
 
