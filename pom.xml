@@ -21,6 +21,7 @@
     <module>rdma-conformance</module>
     <module>provider-sim</module>
     <module>provider-mlx5</module>
+    <module>provider-qed</module>
     <module>provider-rxe</module>
     <module>provider-ibverbs</module>
     <module>driver-oracle</module>

@@ -27,6 +27,12 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>provider-qed</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
       <scope>runtime</scope>

@@ -47,6 +47,12 @@
     </dependency>
     <dependency>
       <groupId>io.verbatim</groupId>
+      <artifactId>provider-qed</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
       <artifactId>provider-rxe</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>

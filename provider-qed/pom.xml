@@ -1,0 +1,30 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.verbatim</groupId>
+    <artifactId>verbatim-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+  <artifactId>provider-qed</artifactId>
+  <description>Driver and device model for QLogic FastLinQ, on RoCE and iWARP</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-uverbs</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-softnic</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-conformance</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,121 @@
+package io.verbatim.qed.driver;
+
+import io.verbatim.Capabilities;
+import io.verbatim.Limit;
+import io.verbatim.Operation;
+import io.verbatim.QueuePairType;
+import io.verbatim.Transport;
+import io.verbatim.VerbsException;
+import io.verbatim.VerbsException.Reason;
+import io.verbatim.qed.abi.ContextAbi;
+import io.verbatim.qed.abi.Personality;
+import io.verbatim.qed.layout.Doorbell;
+import io.verbatim.spi.Option;
+import io.verbatim.spi.Settings;
+import io.verbatim.uverbs.Mmio;
+import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.driver.CompletionQueueCreation;
+import io.verbatim.uverbs.driver.DeviceCreation;
+import io.verbatim.uverbs.driver.QueuePairCreation;
+import io.verbatim.uverbs.driver.Resources;
+import io.verbatim.uverbs.driver.SharedReceiveQueueCreation;
+import io.verbatim.uverbs.driver.UverbsCompletionQueue;
+import io.verbatim.uverbs.driver.UverbsDevice;
+import io.verbatim.uverbs.driver.UverbsQueuePair;
+import io.verbatim.uverbs.driver.UverbsSharedReceiveQueue;
+import java.lang.foreign.MemorySegment;
+
+/** An open qed device, and what its queues share. */
+public final class QedDevice extends UverbsDevice {
+    public static final Option<Boolean> DPM = Option.flag("dpm",
+            "Whether a request to an idle queue is pushed through the doorbell page, where the kernel allows it", true);
+
+    private final Transport transport;
+    private final MemorySegment context;
+    private final Mmio doorbells;
+    private final DpmWindow dpm;
+    private final Handles handles = new Handles();
+
+    public QedDevice(DeviceCreation creation) {
+        super(creation);
+        transport = uverbs().identity().transport();
+        requirePersonality(creation.settings());
+        VendorData data = VendorData.of(ContextAbi.REQUEST_SIZE, ContextAbi.REPLY_SIZE);
+        ContextAbi.WANTED.set(data.request(),
+                ContextAbi.WANTS_ACKNOWLEDGE_BIT | ContextAbi.WANTS_RECOVERY_RECORDS | ContextAbi.WANTS_DPM_SIZES);
+        creation.getContext(data);
+        context = data.reply();
+        doorbells = creation.resources().mapRegisters(ContextAbi.DOORBELL_PAGE.getLong(context),
+                ContextAbi.DOORBELL_PAGE_SIZE.getLong(context));
+        dpm = new DpmWindow(doorbells, context, isIwarp(), creation.settings().get(DPM));
+    }
+
+    @Override
+    protected void describe(Capabilities.Builder capabilities) {
+        int depth = Math.min(ContextAbi.MAX_SENDS.get(context), ContextAbi.MAX_RECEIVES.get(context));
+        capabilities.type(QueuePairType.UC, false).type(QueuePairType.UD, false)
+                // With no windows, there is no key that a user may invalidate.
+                .operation(Operation.BIND_WINDOW, false).operation(Operation.LOCAL_INVALIDATE, false)
+                .limit(Limit.INLINE_BYTES, Personality.inlineBytes(transport))
+                .limit(Limit.QUEUE_DEPTH, Math.min(depth, RingSizes.maxDepth(transport)))
+                // The kernel caps the ring at this size, spare entry included.
+                .limit(Limit.COMPLETIONS, ContextAbi.MAX_COMPLETIONS.getLong(context) - 1)
+                // The kernel never fills in its own figure for shared queues, and reports 0.
+                .limit(Limit.SHARED_RECEIVE_BUFFERS, ContextAbi.RECEIVE_BUFFERS.get(context));
+    }
+
+    @Override
+    protected UverbsCompletionQueue newCompletionQueue(CompletionQueueCreation creation) {
+        return new QedCompletionQueue(this, creation);
+    }
+
+    @Override
+    protected UverbsQueuePair newQueuePair(QueuePairCreation creation) {
+        return new QedQueuePair(this, creation);
+    }
+
+    @Override
+    protected UverbsSharedReceiveQueue newSharedReceiveQueue(SharedReceiveQueueCreation creation) {
+        return new QedSharedReceiveQueue(this, creation);
+    }
+
+    @Override
+    protected VendorData domainData() {
+        return VendorData.of(0, ContextAbi.DOMAIN_REPLY_SIZE);
+    }
+
+    boolean isIwarp() {
+        return transport == Transport.IWARP;
+    }
+
+    int pageSize() {
+        return uverbs().pageSize();
+    }
+
+    Mmio doorbells() {
+        return doorbells;
+    }
+
+    DpmWindow dpm() {
+        return dpm;
+    }
+
+    Handles handles() {
+        return handles;
+    }
+
+    /** Maps a queue's recovery record. A kernel from before doorbell recovery gives no offset, and reads no record. */
+    MemorySegment mapRecord(Resources owner, long offset) {
+        return offset == 0 ? owner.allocateDma(Doorbell.RECORD_SIZE) : owner.mapMemory(offset, pageSize());
+    }
+
+    private void requirePersonality(Settings settings) {
+        Transport wanted = settings.get(Personality.OPTION).transport();
+        if (settings.isSet(Personality.OPTION) && wanted != transport) {
+            throw new VerbsException(Reason.UNAVAILABLE, ("Cannot use %s: it runs %s, but %s asks for %s. Only the "
+                    + "adapter's firmware set-up changes its personality. Change it there, or leave the key unset.")
+                    .formatted(uverbs().identity().name(), transport, Personality.OPTION.key(settings.provider()),
+                            wanted));
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package io.verbatim.qed.driver;
+
+import io.verbatim.qed.layout.Chain;
+import io.verbatim.qed.layout.SendWqe;
+import io.verbatim.spi.SendWork;
+import java.lang.foreign.MemorySegment;
+
+/** Writes send WQEs one after another. It writes exactly the bytes that the stock driver writes. */
+final class WqeEncoder {
+    private final Chain chain;
+    private final MemorySegment ring;
+    private final int forcedFlags;
+    private int position;
+    private int previousSize;
+
+    WqeEncoder(Chain chain, boolean signalAll) {
+        this.chain = chain;
+        ring = chain.memory();
+        forcedFlags = signalAll ? SendWqe.SIGNALED : 0;
+    }
+
+    /** Where the next WQE will start. */
+    int position() {
+        return position;
+    }
+
+    /** Appends a request, and returns its control word. */
+    int encode(SendWork request) {
+        int header = position;
+        int type = SendWqe.typeOf(request.operation());
+        int flags = (request.signaled() ? SendWqe.SIGNALED : forcedFlags) | (request.fenced() ? SendWqe.FENCED : 0)
+                | (request.solicited() ? SendWqe.SOLICITED : 0);
+        int size;
+        if (SendWqe.isAtomic(type)) {
+            size = atomic(request, type, chain.next(header));
+        } else {
+            int length = (int) request.totalLength();
+            int second = chain.next(header);
+            describeTransfer(request, type, header, second, length);
+            if (request.inline()) {
+                flags |= length == 0 ? 0 : SendWqe.INLINE;
+                size = SendWqe.FIXED_ELEMENTS + inline(request, chain.next(second), length);
+            } else {
+                size = SendWqe.FIXED_ELEMENTS + gather(request, chain.next(second));
+            }
+        }
+        int control = SendWqe.control(type, flags, size, previousSize);
+        SendWqe.setControl(ring, header, control);
+        previousSize = size;
+        position = chain.advance(header, size * Chain.ELEMENT);
+        return control;
+    }
+
+    void rewind() {
+        position = 0;
+        previousSize = 0;
+    }
+
+    private void describeTransfer(SendWork request, int type, int header, int second, int length) {
+        SendWqe.setLength(ring, header, length);
+        if (SendWqe.hasImmediateOrKey(type)) {
+            SendWqe.setImmediateOrKey(ring, header,
+                    type == SendWqe.SEND_WITH_INVALIDATE ? request.keyToInvalidate() : request.immediate());
+        }
+        boolean send = SendWqe.isSend(type);
+        SendWqe.setRemote(ring, second, send ? 0 : request.remoteAddress(), send ? 0 : request.remoteKey());
+    }
+
+    private int gather(SendWork request, int first) {
+        int count = request.bufferCount();
+        for (int i = 0, at = first; i < count; i++, at = chain.next(at)) {
+            SendWqe.setGather(ring, at, request.address(i), request.length(i), request.key(i));
+        }
+        return count;
+    }
+
+    private int inline(SendWork request, int first, int length) {
+        for (int i = 0, at = first; i < request.bufferCount(); i++) {
+            int bytes = request.length(i);
+            int beforeEnd = Math.min(bytes, chain.bytes() - at);
+            if (beforeEnd > 0) {
+                request.copyInline(i, 0, ring, at, beforeEnd);
+            }
+            if (beforeEnd < bytes) {
+                request.copyInline(i, beforeEnd, ring, 0, bytes - beforeEnd);
+            }
+            at = chain.advance(at, bytes);
+        }
+        int elements = Chain.elementsFor(length);
+        for (int i = 0, at = first; i < elements; i++, at = chain.next(at)) {
+            SendWqe.reverseInline(ring, at);
+        }
+        return elements;
+    }
+
+    /** Like the stock driver and the kernel's, it leaves the header's length alone. */
+    private int atomic(SendWork request, int type, int second) {
+        int operands = chain.next(second);
+        SendWqe.setAtomicTarget(ring, second, request.remoteAddress(), request.remoteKey());
+        if (type == SendWqe.COMPARE_AND_SWAP) {
+            SendWqe.setCompare(ring, operands, request.compare());
+        }
+        SendWqe.setOperand(ring, operands, request.operand());
+        gather(request, chain.next(operands));
+        return SendWqe.ATOMIC_ELEMENTS;
+    }
+}

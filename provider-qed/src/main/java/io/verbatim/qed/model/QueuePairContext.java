@@ -1,0 +1,199 @@
+package io.verbatim.qed.model;
+
+import io.verbatim.CompletionStatus;
+import io.verbatim.Operation;
+import io.verbatim.QueuePairChange;
+import io.verbatim.QueuePairChange.Attribute;
+import io.verbatim.QueuePairState;
+import io.verbatim.VerbsException;
+import io.verbatim.qed.abi.Personality;
+import io.verbatim.qed.abi.QueuePairAbi;
+import io.verbatim.qed.layout.Chain;
+import io.verbatim.qed.layout.Cqe;
+import io.verbatim.qed.layout.Doorbell;
+import io.verbatim.qed.layout.Statuses;
+import io.verbatim.softnic.model.AdapterQueuePair;
+import io.verbatim.softnic.model.QueuePairModel;
+import io.verbatim.softnic.model.ReceiveDescriptor;
+import io.verbatim.softnic.model.SendDescriptor;
+import io.verbatim.spi.QueueSizes;
+import io.verbatim.spi.linux.Errno;
+import io.verbatim.uverbs.VendorData;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The device's side of a queue pair: its connections, its rings, and the entries that it writes. */
+final class QueuePairContext implements QueuePairModel {
+    /** A RoCE queue pair's number is its first connection under these bits. */
+    private static final int ROCE_NUMBER_PREFIX = 0xff_0000;
+    private static final String CREATE = "create a queue pair";
+
+    private final UserContext context;
+    private final QedModel device;
+    private final QueueSizes sizes;
+    private final long handle;
+    private final SendRing sends;
+    private final @Nullable ReceiveRing receives;
+    private final CompletionRing sendCompletions;
+    private final CompletionRing receiveCompletions;
+    private final int responder;
+    private final int requester;
+    private final long sendRecord;
+    private final long receiveRecord;
+    /** The count in the last requester entry. */
+    private int sendsReported;
+
+    QueuePairContext(UserContext context, AdapterQueuePair queuePair, VendorData data) {
+        this.context = context;
+        device = context.device;
+        sizes = queuePair.request().sizes();
+        if (sizes.inlineBytes() > Personality.inlineBytes(device.transport)) {
+            throw context.adapter.refusal(Errno.EINVAL, CREATE,
+                    "a request has at most " + Personality.inlineBytes(device.transport) + " inline bytes");
+        }
+        handle = QueuePairAbi.handle(data.request());
+        sends = new SendRing(device, queuePair,
+                pin("the send ring", QueuePairAbi.SENDS, QueuePairAbi.IWARP_MAX_SEND_PAGES, data));
+        receives = queuePair.sharedReceives() != null
+                ? null
+                : new ReceiveRing(device, queuePair,
+                        pin("the receive ring", QueuePairAbi.RECEIVES, QueuePairAbi.IWARP_MAX_RECEIVE_PAGES, data));
+        sendCompletions = (CompletionRing) queuePair.sendCompletions();
+        receiveCompletions = (CompletionRing) queuePair.receiveCompletions();
+
+        responder = device.contexts.takeConnections();
+        requester = device.contexts.requesterOf(responder);
+        queuePair.claimNumber(device.isIwarp() ? responder : ROCE_NUMBER_PREFIX | responder);
+        MemorySegment reply = data.reply();
+        QueuePairAbi.NUMBER.set(reply, queuePair.number());
+        QueuePairAbi.HAS_ATOMICS.set(reply, device.atomics ? 1 : 0);
+        sendRecord = describe(QueuePairAbi.SENDS, Doorbell.SEND, requester, reply);
+        context.doorbells.sendRings.put(requester, sends);
+        if (receives == null) {
+            receiveRecord = 0;
+        } else {
+            receiveRecord = describe(QueuePairAbi.RECEIVES,
+                    device.isIwarp() ? Doorbell.IWARP_RECEIVE : Doorbell.ROCE_RECEIVE, responder, reply);
+            QueuePairAbi.RECEIVE_FLAGS_DOORBELL.set(reply, device.isIwarp() ? Doorbell.IWARP_RECEIVE_FLAGS : 0);
+            context.doorbells.receiveRings.put(responder, receives);
+        }
+    }
+
+    private MemorySegment pin(String what, QueuePairAbi.Ring fields, int iwarpMaxPages, VendorData data) {
+        long bytes = fields.bytes().getLong(data.request());
+        if (device.isIwarp() && bytes > (long) iwarpMaxPages * Chain.PAGE) {
+            throw context.adapter.refusal(Errno.ENOMEM, CREATE,
+                    "on iWARP " + what + " has at most " + iwarpMaxPages + " pages");
+        }
+        return context.pinRing(what, fields.address().getLong(data.request()), bytes);
+    }
+
+    /** Returns the offset of the ring's recovery record. */
+    private long describe(QueuePairAbi.Ring fields, int register, int connection, MemorySegment reply) {
+        long record = context.offerRecord();
+        fields.doorbell().set(reply, register);
+        fields.connection().set(reply, connection);
+        fields.record().set(reply, record);
+        return record;
+    }
+
+    /** The kernel repeats what was asked. */
+    @Override
+    public QueueSizes granted() {
+        return sizes;
+    }
+
+    @Override
+    public boolean fetchSend(SendDescriptor send) {
+        return sends.fetch(send);
+    }
+
+    @Override
+    public boolean fetchReceive(ReceiveDescriptor receive) {
+        return Objects.requireNonNull(receives).fetch(receive);
+    }
+
+    /** One entry flushes all the requests that have been read. */
+    @Override
+    public boolean completeSend(SendDescriptor send) {
+        if ((int) send.tag() - sendsReported <= 0) {
+            sendCompletions.countCoalesced();
+            return true;
+        }
+        if (sendCompletions.isFull()) {
+            return false;
+        }
+        sendsReported = send.status() == CompletionStatus.WR_FLUSH_ERR ? sends.fetched : (int) send.tag();
+        sendCompletions.write(sendsReported & Doorbell.COUNT_MASK, handle, 0, 0,
+                Cqe.tailOf(Cqe.REQUESTER, Statuses.REQUESTER.encode(send.status()), 0));
+        return true;
+    }
+
+    @Override
+    public boolean completeReceive(ReceiveDescriptor receive) {
+        if (receiveCompletions.isFull()) {
+            return false;
+        }
+        CompletionStatus status = receive.status();
+        int consumed = receives != null && status == CompletionStatus.WR_FLUSH_ERR
+                ? receives.flushFrom((int) receive.tag())
+                : 0;
+        int tail = Cqe.tailOf(receives == null ? Cqe.SHARED_RESPONDER : Cqe.RESPONDER,
+                Statuses.RESPONDER.encode(status), consumed);
+        long sharedId = receives == null ? receive.tag() : 0;
+        if (status == CompletionStatus.SUCCESS) {
+            Operation operation = receive.operation();
+            int immediateOrKey = operation == Operation.SEND_WITH_INVALIDATE
+                    ? receive.keyToInvalidate()
+                    : operation.hasImmediate() ? receive.immediate() : 0;
+            receiveCompletions.write(sharedId, handle, immediateOrKey, (int) receive.length(),
+                    tail | Cqe.flagsOf(operation));
+        } else {
+            receiveCompletions.write(sharedId, handle, 0, 0, tail);
+        }
+        return true;
+    }
+
+    @Override
+    public void modify(QueuePairChange change, VendorData data) {
+        QueuePairState state = change.state();
+        if (change.get(Attribute.PARTITION_INDEX) != 0) {
+            throw refusal(Errno.EINVAL, change, "the port has only partition 0");
+        }
+        if (device.isIwarp() && (change.has(Attribute.PATH) || change.has(Attribute.MTU))) {
+            throw refusal(Errno.EINVAL, change, "on iWARP the connection manager sets the path and the MTU");
+        }
+        if (device.isIwarp() && state == QueuePairState.RESET) {
+            throw refusal(Errno.EOPNOTSUPP, change, "on iWARP the firmware would not hear of it, and keep its counts");
+        }
+        if (state == QueuePairState.RTR && receives != null) {
+            receives.offload();
+        } else if (state == QueuePairState.RTS) {
+            sends.offload();
+        } else if (state == QueuePairState.RESET) {
+            rewind();
+        }
+    }
+
+    @Override
+    public void close() {
+        context.doorbells.sendRings.remove(requester);
+        context.doorbells.receiveRings.remove(responder);
+        context.withdrawRecord(sendRecord);
+        context.withdrawRecord(receiveRecord);
+        device.contexts.releaseConnections(responder);
+    }
+
+    private void rewind() {
+        sendsReported = 0;
+        sends.rewind();
+        if (receives != null) {
+            receives.rewind();
+        }
+    }
+
+    private VerbsException refusal(int errno, QueuePairChange change, String why) {
+        return context.adapter.refusal(errno, "move a queue pair " + change, why);
+    }
+}

@@ -1,0 +1,141 @@
+package io.verbatim.qed.model;
+
+import io.verbatim.Access;
+import io.verbatim.VerbsException;
+import io.verbatim.qed.abi.ContextAbi;
+import io.verbatim.qed.layout.Chain;
+import io.verbatim.qed.layout.ReceiveWqe;
+import io.verbatim.qed.layout.SendWqe;
+import io.verbatim.softnic.model.AdapterCompletionQueue;
+import io.verbatim.softnic.model.AdapterContext;
+import io.verbatim.softnic.model.AdapterQueuePair;
+import io.verbatim.softnic.model.AdapterSharedReceiveQueue;
+import io.verbatim.softnic.model.CompletionQueueModel;
+import io.verbatim.softnic.model.ContextModel;
+import io.verbatim.softnic.model.QueuePairModel;
+import io.verbatim.softnic.model.SharedReceiveQueueModel;
+import io.verbatim.spi.linux.Errno;
+import io.verbatim.uverbs.RegisterSink;
+import io.verbatim.uverbs.VendorData;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** The kernel's qedr for one open context: its commands, and the pages that it lets the driver map. */
+final class UserContext implements ContextModel {
+    final QedModel device;
+    final AdapterContext adapter;
+    final DoorbellPage doorbells;
+
+    private final boolean keepsRecords;
+    /** The recovery records by mapping offset. As in the kernel, offset 0 is the first to be offered. */
+    private final Map<Long, MemorySegment> records = new HashMap<>();
+    private final Map<Integer, Integer> tasksByKey = new HashMap<>();
+    private long lastOffset;
+
+    UserContext(QedModel device, AdapterContext adapter, VendorData data) {
+        this.device = device;
+        this.adapter = adapter;
+        int wanted = ContextAbi.WANTED.get(data.request());
+        keepsRecords = (wanted & ContextAbi.WANTS_RECOVERY_RECORDS) != 0;
+        doorbells = new DoorbellPage(device, (wanted & ContextAbi.WANTS_ACKNOWLEDGE_BIT) != 0);
+
+        MemorySegment reply = data.reply();
+        ContextAbi.DOORBELL_PAGE_SIZE.set(reply, Chain.PAGE);
+        ContextAbi.MAX_SENDS.set(reply, QedModel.MAX_DEPTH);
+        ContextAbi.MAX_RECEIVES.set(reply, QedModel.MAX_DEPTH);
+        ContextAbi.MAX_SHARED_RECEIVES.set(reply, QedModel.MAX_DEPTH);
+        ContextAbi.SEND_ELEMENTS.set(reply, SendWqe.MAX_ELEMENTS);
+        ContextAbi.RECEIVE_BUFFERS.set(reply, ReceiveWqe.MAX_BUFFERS);
+        ContextAbi.MAX_COMPLETIONS.set(reply, QedModel.MAX_COMPLETIONS);
+        int dpm = device.isIwarp()
+                ? ContextAbi.IWARP_LEGACY
+                : ContextAbi.ROCE_ENHANCED | ContextAbi.ROCE_LEGACY | ContextAbi.HAS_ACKNOWLEDGE_BIT;
+        if ((wanted & ContextAbi.WANTS_DPM_SIZES) != 0) {
+            dpm |= ContextAbi.HAS_DPM_SIZES;
+            ContextAbi.LEGACY_LIMIT.set(reply, ContextAbi.USUAL_LEGACY_LIMIT);
+            ContextAbi.TRANSACTION_SIZE.set(reply, ContextAbi.USUAL_TRANSACTION_SIZE);
+            ContextAbi.ENHANCED_LIMIT.set(reply, ContextAbi.USUAL_ENHANCED_LIMIT);
+        }
+        ContextAbi.DPM.set(reply, dpm);
+    }
+
+    @Override
+    public CompletionQueueModel createCompletionQueue(AdapterCompletionQueue queue, int entries, VendorData data) {
+        return new CompletionRing(this, queue, entries, data);
+    }
+
+    @Override
+    public QueuePairModel createQueuePair(AdapterQueuePair queuePair, VendorData data) {
+        return new QueuePairContext(this, queuePair, data);
+    }
+
+    @Override
+    public SharedReceiveQueueModel createSharedReceiveQueue(AdapterSharedReceiveQueue queue, int depth, int buffers,
+            VendorData data) {
+        return new SharedRing(this, depth, buffers, data);
+    }
+
+    @Override
+    public RegisterSink mapRegisters(long offset, long length) {
+        if (offset != 0 || length != Chain.PAGE) {
+            throw notOffered(offset, length);
+        }
+        return doorbells;
+    }
+
+    @Override
+    public MemorySegment mapMemory(long offset, long length) {
+        MemorySegment record = records.get(offset);
+        if (record == null || length != Chain.PAGE) {
+            throw notOffered(offset, length);
+        }
+        return record;
+    }
+
+    @Override
+    public void allocateDomain(int number, VendorData data) {
+        ContextAbi.DOMAIN_ID.set(data.reply(), number);
+    }
+
+    @Override
+    public void registerMemory(int key, long length, Set<Access> access) {
+        tasksByKey.put(key, device.contexts.takeTask());
+    }
+
+    @Override
+    public void deregisterMemory(int key) {
+        device.contexts.releaseTask(Objects.requireNonNull(tasksByKey.remove(key)));
+    }
+
+    /** Pins a ring. The firmware is given a list of pages, and so knows no ring that starts or ends within one. */
+    MemorySegment pinRing(String what, long address, long bytes) {
+        if (bytes <= 0 || (address | bytes) % Chain.PAGE != 0) {
+            throw adapter.refusal(Errno.EINVAL, "pin " + what,
+                    "%d bytes at 0x%x are not whole pages".formatted(bytes, address));
+        }
+        return adapter.pin(what, address, bytes);
+    }
+
+    /** Returns the offset at which a new recovery record can be mapped, or 0 if the driver asked for none. */
+    long offerRecord() {
+        if (!keepsRecords) {
+            return 0;
+        }
+        lastOffset += Chain.PAGE;
+        records.put(lastOffset, Arena.ofAuto().allocate(Chain.PAGE, Long.BYTES));
+        return lastOffset;
+    }
+
+    void withdrawRecord(long offset) {
+        records.remove(offset);
+    }
+
+    private VerbsException notOffered(long offset, long length) {
+        return adapter.refusal(Errno.EINVAL, "map %d bytes at offset 0x%x".formatted(length, offset),
+                "no reply offered that range");
+    }
+}
