@@ -11,6 +11,7 @@ import io.verbatim.ConnectionOptions;
 import io.verbatim.Device;
 import io.verbatim.Limit;
 import io.verbatim.Listener;
+import io.verbatim.ProviderRegistry;
 import io.verbatim.QueuePair;
 import io.verbatim.QueuePairSpec;
 import io.verbatim.QueuePairType;
@@ -51,6 +52,7 @@ public final class Bench implements AutoCloseable {
     }
 
     private final Setup setup;
+    private final ProviderRegistry providers;
     private final SplittableRandom random;
     private final Deque<AutoCloseable> owned = new ConcurrentLinkedDeque<>();
     private final Device device;
@@ -58,7 +60,8 @@ public final class Bench implements AutoCloseable {
     private @Nullable Site near;
     private @Nullable Site far;
 
-    Bench(Setup setup, long seed) {
+    Bench(Setup setup, ProviderRegistry providers, long seed) {
+        this.providers = providers;
         this.setup = setup;
         random = new SplittableRandom(seed);
         device = openDevice();
@@ -79,12 +82,12 @@ public final class Bench implements AutoCloseable {
 
     /** Opens the judged device once more. */
     public Device openDevice() {
-        return own(setup.open(setup.configuration()));
+        return own(providers.open(setup.configuration()));
     }
 
     /** Opens the far site's device once more. */
     public Device openPeerDevice() {
-        return own(setup.open(Objects.requireNonNullElse(setup.peer(), setup.configuration())));
+        return own(providers.open(Objects.requireNonNullElse(setup.peer(), setup.configuration())));
     }
 
     public Site near() {

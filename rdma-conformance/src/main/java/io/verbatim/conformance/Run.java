@@ -5,6 +5,7 @@ import static io.verbatim.VerbsException.Reason.INVALID_STATE;
 import io.verbatim.Capabilities;
 import io.verbatim.Device;
 import io.verbatim.DeviceInfo;
+import io.verbatim.ProviderRegistry;
 import io.verbatim.VerbsException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,6 +29,7 @@ final class Run {
     }
 
     private final Setup setup;
+    private final ProviderRegistry providers;
     private final DeviceInfo device;
     private final List<Capabilities> ends = new ArrayList<>();
     private final Catalog catalog;
@@ -36,12 +38,13 @@ final class Run {
 
     Run(Setup setup) {
         this.setup = setup;
-        try (Device opened = setup.open(setup.configuration())) {
+        providers = ProviderRegistry.discover(setup.loader());
+        try (Device opened = providers.open(setup.configuration())) {
             device = opened.info();
             ends.add(opened.capabilities());
         }
         if (setup.peer() != null) {
-            try (Device opened = setup.open(setup.peer())) {
+            try (Device opened = providers.open(setup.peer())) {
                 ends.add(opened.capabilities());
             }
         }
@@ -99,7 +102,7 @@ final class Run {
     private @Nullable Throwable runWithDeadline(CaseMethod each) {
         AtomicReference<@Nullable Throwable> thrown = new AtomicReference<>();
         Thread thread = Thread.ofPlatform().daemon().name("conformance " + each.name()).unstarted(() -> {
-            try (Bench bench = new Bench(setup, setup.seed() * 31 + each.name().hashCode())) {
+            try (Bench bench = new Bench(setup, providers, setup.seed() * 31 + each.name().hashCode())) {
                 each.run(bench);
             } catch (Throwable failure) {
                 thrown.set(failure);

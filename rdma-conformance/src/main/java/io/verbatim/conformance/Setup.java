@@ -1,8 +1,6 @@
 package io.verbatim.conformance;
 
 import io.verbatim.Configuration;
-import io.verbatim.Device;
-import io.verbatim.Rdma;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,14 +8,4 @@ import org.jspecify.annotations.Nullable;
 /** The settings of a run; {@link Conformance} describes each. */
 record Setup(Configuration configuration, @Nullable Configuration peer, List<String> selectors, long seed,
         Duration patience, ClassLoader loader) {
-    Device open(Configuration chosen) {
-        Thread thread = Thread.currentThread();
-        ClassLoader before = thread.getContextClassLoader();
-        thread.setContextClassLoader(loader);
-        try {
-            return Rdma.open(chosen);
-        } finally {
-            thread.setContextClassLoader(before);
-        }
-    }
 }

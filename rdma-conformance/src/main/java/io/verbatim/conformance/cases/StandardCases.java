@@ -8,8 +8,12 @@ public final class StandardCases {
     }
 
     public static List<Class<?>> classes() {
-        return List.of(AccessCases.class, DeviceCases.class, DomainCases.class, ImmediateCases.class, InlineCases.class,
-                PostingCases.class, RegionCases.class, SendCases.class, StateCases.class, TransferCases.class,
-                WindowCases.class);
+        return List.of(AccessCases.class, AllocationCases.class, AtomicCases.class, CloseCases.class,
+                CloseRaceCases.class, CompletionCases.class, ConnectCases.class, DatagramCases.class, DeviceCases.class,
+                DisconnectCases.class, DomainCases.class, FailureCases.class, ImmediateCases.class, InlineCases.class,
+                LargeMemoryCases.class, MaskedAtomicCases.class, MaskedHelperCases.class, NotificationCases.class,
+                OrderingCases.class, PollerCases.class, PoolCases.class, PostingCases.class, RegionCases.class,
+                SendCases.class, SharedReceiveCases.class, StateCases.class, ThreadCases.class, TransferCases.class,
+                UnreliableCases.class, WalkCases.class, WindowCases.class, WrapCases.class);
     }
 }

@@ -1,10 +1,12 @@
 package io.verbatim.conformance.cases;
 
 import static io.verbatim.QueuePairState.ERROR;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.verbatim.CompletionQueue;
 import io.verbatim.ConnectionOptions;
 import io.verbatim.Limit;
+import io.verbatim.Poller;
 import io.verbatim.QueuePair;
 import io.verbatim.QueuePairType;
 import io.verbatim.ReceiveRequest;
@@ -15,6 +17,7 @@ import io.verbatim.conformance.End;
 import io.verbatim.conformance.Site;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -128,5 +131,14 @@ final class Steps {
     /** Waits until everything that this end has sent has been dealt with by the peer. */
     static void roundTrip(End end) {
         end.complete(end.read(Site.BYTES, 1, Site.BYTES + 1));
+    }
+
+    /** Polls until the condition holds. Some event must come, and wake the poller, within each span of patience. */
+    static void pollUntil(Bench bench, Poller poller, BooleanSupplier condition) throws InterruptedException {
+        while (!condition.getAsBoolean()) {
+            long start = System.nanoTime();
+            poller.poll(bench.patience());
+            assertTrue(System.nanoTime() - start < bench.patience().toNanos(), "Nothing woke the poller");
+        }
     }
 }

@@ -1,0 +1,244 @@
+package io.verbatim.conformance.cases;
+
+import static io.verbatim.CompletionStatus.SUCCESS;
+import static io.verbatim.QueuePairState.RESET;
+import static io.verbatim.QueuePairState.RTS;
+import static io.verbatim.VerbsException.Reason.INVALID_ARGUMENT;
+import static io.verbatim.VerbsException.Reason.INVALID_STATE;
+import static io.verbatim.VerbsException.Reason.REQUEST_FAILED;
+import static io.verbatim.conformance.Expect.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assertions.fail;
+
+import io.verbatim.AsyncEvent;
+import io.verbatim.Completion;
+import io.verbatim.CompletionQueue;
+import io.verbatim.CompletionQueueSpec;
+import io.verbatim.Limit;
+import io.verbatim.ProtectionDomain;
+import io.verbatim.QueuePair;
+import io.verbatim.QueuePairSpec;
+import io.verbatim.QueuePairType;
+import io.verbatim.SendRequest;
+import io.verbatim.conformance.Bench;
+import io.verbatim.conformance.Case;
+import io.verbatim.conformance.Done;
+import io.verbatim.conformance.End;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What a completion tells, and how a queue hands completions out. */
+final class CompletionCases {
+    private CompletionCases() {
+    }
+
+    @Case("19.1")
+    static void idsKeepAllSixtyFourBits(Bench bench) {
+        End near = bench.connect();
+        for (long id : List.of(0L, -1L, Long.MIN_VALUE, 0x0102_0304_0506_0708L)) {
+            near.peer().receive(~id, 0, 8);
+            near.post(near.send().id(id).signaled());
+            near.sent(id);
+            near.peer().received(~id);
+        }
+    }
+
+    @Case("19.1")
+    static void givesTheAttachment(Bench bench) {
+        End near = bench.connect();
+        assertNull(near.complete(near.write(0, 8, 0)).attachment());
+        near.queuePair().attach("mine");
+        assertEquals("mine", near.complete(near.write(0, 8, 0)).attachment());
+    }
+
+    @Case("19.1")
+    static void aFailureStillNamesItsQueuePairAndSide(Bench bench) {
+        End near = bench.connect();
+        near.queuePair().attach("mine");
+        near.receive(5, 0, 8);
+        near.post(Steps.sendWithWrongKey(near).id(5));
+        assertEquals("mine", near.nextSend().failed(5).attachment());
+        assertEquals("mine", near.nextReceive().failed(5).attachment());
+    }
+
+    @Case("19.1")
+    static void requireSuccessExplainsTheStatus(Bench bench) {
+        End near = bench.connect();
+        CompletionQueue queue = Steps.flushedReceives(near, 1);
+        assertRefused(REQUEST_FAILED, () -> queue.await(Completion::requireSuccess, bench.patience()), "WR_FLUSH_ERR");
+    }
+
+    @Case("19.2")
+    static void anEmptyQueueGivesNothing(Bench bench) {
+        assertEquals(0, bench.device().createCompletionQueue(1).poll(completion -> fail("Unexpected " + completion)));
+    }
+
+    @Case("19.2")
+    static void pollKeepsToItsLimitAndLosesNothing(Bench bench) {
+        End far = withWaitingReceives(bench, 10);
+        List<Long> ids = new ArrayList<>();
+        for (int expected : List.of(3, 3, 3, 1, 0)) {
+            assertEquals(expected, far.completions().poll(completion -> ids.add(completion.id()), 3));
+        }
+        assertEquals(Steps.range(0, 10), ids);
+    }
+
+    @Case("19.2")
+    static void onePollTakesALongBacklog(Bench bench) {
+        End far = withWaitingReceives(bench, 100);
+        List<Long> ids = new ArrayList<>();
+        assertEquals(100, far.completions().poll(completion -> ids.add(completion.id())));
+        assertEquals(Steps.range(0, 100), ids);
+    }
+
+    @Case("19.2")
+    static void aLimitBelowOneIsRefused(Bench bench) {
+        CompletionQueue queue = bench.device().createCompletionQueue(1);
+        assertRefused(INVALID_ARGUMENT, () -> queue.poll(Completion::requireSuccess, 0));
+    }
+
+    @Case("19.3")
+    static void aHandlerMayPost(Bench bench) throws InterruptedException {
+        End near = bench.connect(spec -> spec.withDepths(1, 1));
+        near.post(near.write(0, 8, 0).id(0).signaled());
+        for (int i = 0; i < 20; i++) {
+            assertEquals(1, near.completions().await(
+                    completion -> near.post(near.write(0, 8, 0).id(completion.id() + 1).signaled()), 1,
+                    bench.patience()));
+        }
+        near.sent(20);
+    }
+
+    @Case("19.3")
+    static void aHandlerThatThrowsLosesNoOtherCompletion(Bench bench) {
+        End far = withWaitingReceives(bench, 4);
+        assertThrows(ArithmeticException.class, () -> far.completions().poll(completion -> {
+            if (completion.id() == 1) {
+                throw new ArithmeticException();
+            }
+        }));
+        far.received(2);
+        far.received(3);
+    }
+
+    @Case("19.3")
+    static void aHandlerMayCloseTheQueuePair(Bench bench) {
+        End far = withWaitingReceives(bench, 4);
+        assertEquals(1, far.completions().poll(completion -> completion.queuePair().close()));
+        bench.assertQuiet(far.completions());
+    }
+
+    @Case("19.3")
+    static void aHandlerMayCloseTheDevice(Bench bench) {
+        End far = withWaitingReceives(bench, 4);
+        assertEquals(1, far.completions().poll(completion -> far.site().device().close()));
+    }
+
+    @Case("19.3")
+    static void aHandlerCannotPollItsOwnQueue(Bench bench) {
+        End far = withWaitingReceives(bench, 2);
+        assertRefused(INVALID_STATE,
+                () -> far.completions().poll(outer -> far.completions().poll(Completion::requireSuccess)));
+        far.received(1);
+    }
+
+    @Case("19.4")
+    static void sendsAndReceivesMayHaveSeparateQueues(Bench bench) {
+        End near = bench.connect(
+                spec -> spec.withReceiveCompletions(spec.sendCompletions().device().createCompletionQueue(64)));
+        near.peer().receive(1, 0, 8);
+        near.complete(near.send());
+        assertTrue(bench.next(near.peer().queuePair().spec().receiveCompletions()).is(1, SUCCESS).isReceive());
+        near.assertQuiet();
+        near.peer().assertQuiet();
+    }
+
+    @Case("19.4")
+    static void queuePairsThatShareAQueueKeepTheirOwnOrder(Bench bench) {
+        QueuePairSpec spec = bench.near().spec();
+        List<End> ends = Stream.generate(() -> bench.connect(spec, bench.far().spec())).limit(4).toList();
+        for (int id = 0; id < 10; id++) {
+            for (End end : ends) {
+                end.post(end.write(0, 8, 0).id(id).signaled());
+            }
+        }
+        List<Done> all = Steps.take(bench, spec.sendCompletions(), 40);
+        for (End end : ends) {
+            assertEquals(Steps.range(0, 10),
+                    Steps.ids(all.stream().filter(done -> done.queuePair().equals(end.queuePair())).toList()));
+        }
+    }
+
+    @Case("19.4")
+    static void worksWithoutLocks(Bench bench) {
+        CompletionQueue queue = bench.device().createCompletionQueue(CompletionQueueSpec.ofCapacity(64).withoutLocks());
+        End near = bench.connect(bench.near().spec(QueuePairType.RC, queue).withoutLocks(), bench.far().spec());
+        near.assertCarriesTraffic();
+        near.peer().assertCarriesTraffic();
+    }
+
+    @Case("19.5")
+    static void aQueuePairThatCouldOverrunIsRefused(Bench bench) {
+        QueuePairSpec spec = QueuePairSpec.reliable(bench.device().createCompletionQueue(16)).withDepths(4, 4);
+        ProtectionDomain domain = bench.near().domain();
+        domain.createQueuePair(spec);
+        QueuePair second = domain.createQueuePair(spec);
+        assertRefused(INVALID_ARGUMENT, () -> domain.createQueuePair(spec.withDepths(1, 1)), "overrun");
+        second.close();
+        assertEquals(RESET, domain.createQueuePair(spec).state());
+    }
+
+    @Case("19.5")
+    static void fillsExactly(Bench bench) {
+        for (int capacity : List.of(1, 63, 64)) {
+            CompletionQueue exact = bench.peerDevice().createCompletionQueue(capacity);
+            End near = bench.connect(bench.near().spec().withDepths(65, 1),
+                    bench.far().spec().withDepths(1, capacity).withReceiveCompletions(exact));
+            deliver(near, capacity);
+            assertEquals(Steps.range(0, capacity), Steps.ids(Steps.take(bench, exact, capacity)));
+            assertEquals(RTS, near.peer().queuePair().state());
+        }
+    }
+
+    @Case("19.5")
+    static void anOvercommittedQueueWorksWithinItsCapacity(Bench bench) {
+        End near = overcommitted(bench, 200);
+        for (int i = 0; i < 10; i++) {
+            near.assertCarriesTraffic();
+        }
+    }
+
+    @Case("19.5")
+    static void anOverrunRaisesAnEvent(Bench bench) {
+        // Far more than one too many, since a device may round the capacity up.
+        int count = Math.min(300, bench.limit(Limit.QUEUE_DEPTH));
+        End near = overcommitted(bench, count);
+        near.post(Steps.writes(near, count, true));
+        assertEquals(Optional.of(near.completions()),
+                bench.event(bench.device(), AsyncEvent.Type.COMPLETION_QUEUE_ERROR).completionQueue());
+    }
+
+    private static End overcommitted(Bench bench, int sendDepth) {
+        CompletionQueue small =
+                bench.device().createCompletionQueue(CompletionQueueSpec.ofCapacity(2).withOvercommit());
+        return bench.connect(QueuePairSpec.reliable(small).withDepths(sendDepth, 1), bench.far().spec());
+    }
+
+    /** The far end, with that many successful receives in its queue. */
+    private static End withWaitingReceives(Bench bench, int count) {
+        End near = bench.connect(spec -> spec.withDepths(count + 1, count));
+        deliver(near, count);
+        return near.peer();
+    }
+
+    private static void deliver(End near, int count) {
+        Steps.postReceives(near.peer(), count);
+        near.post(Stream.generate(near::send).limit(count).toArray(SendRequest[]::new));
+        Steps.roundTrip(near);
+    }
+}

@@ -1,0 +1,309 @@
+package io.verbatim.conformance.cases;
+
+import static io.verbatim.CompletionStatus.LOC_LEN_ERR;
+import static io.verbatim.CompletionStatus.LOC_PROT_ERR;
+import static io.verbatim.CompletionStatus.REM_ACCESS_ERR;
+import static io.verbatim.CompletionStatus.REM_INV_REQ_ERR;
+import static io.verbatim.CompletionStatus.REM_OP_ERR;
+import static io.verbatim.CompletionStatus.RETRY_EXC_ERR;
+import static io.verbatim.CompletionStatus.WR_FLUSH_ERR;
+import static io.verbatim.QueuePairState.ERROR;
+import static io.verbatim.VerbsException.Reason.REQUEST_FAILED;
+import static io.verbatim.conformance.Expect.assertMentions;
+import static io.verbatim.conformance.Expect.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.verbatim.Completion;
+import io.verbatim.MemoryRegion;
+import io.verbatim.QueuePairSpec;
+import io.verbatim.ReceiveRequest;
+import io.verbatim.SendRequest;
+import io.verbatim.conformance.Bench;
+import io.verbatim.conformance.Case;
+import io.verbatim.conformance.Done;
+import io.verbatim.conformance.End;
+import io.verbatim.conformance.Need;
+import io.verbatim.conformance.Needs;
+import io.verbatim.conformance.Site;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** What a failure does to the requests around it, and how their ids get back. */
+final class FailureCases {
+    private FailureCases() {
+    }
+
+    @Case("21.1")
+    static void errorFlushesEachReceiveOnceInOrder(Bench bench) {
+        End near = bench.connect();
+        Steps.flushedReceives(near, Site.DEPTH);
+        assertFlushed(near::nextReceive, 0, Site.DEPTH);
+        near.assertQuiet();
+        near.site().verify();
+    }
+
+    @Case("21.1")
+    static void errorFlushesReceivesThatWerePostedInInit(Bench bench) {
+        End near = Steps.unconnected(bench);
+        near.queuePair().initialize();
+        Steps.flushedReceives(near, 3);
+        assertFlushed(near::nextReceive, 0, 3);
+    }
+
+    @Case("21.1")
+    @Needs(Need.ACKNOWLEDGEMENTS)
+    static void errorFlushesWaitingSendsSignalledOrNot(Bench bench) {
+        End near = bench.connect();
+        near.post(near.send(0, 8).id(0), near.write(0, 8, 0).id(1).signaled(), near.read(0, 8, 0).id(2));
+        near.moveTo(ERROR);
+        assertFlushed(near::nextSend, 0, 3);
+        near.assertQuiet();
+        bench.far().verify();
+    }
+
+    @Case("21.1")
+    static void aSendPostedInErrorIsFlushed(Bench bench) {
+        End near = bench.connect();
+        near.moveTo(ERROR);
+        near.post(Steps.writes(near, 3, false));
+        assertFlushed(near::nextSend, 0, 3);
+        bench.far().verify();
+    }
+
+    @Case("21.1")
+    static void aReceivePostedInErrorIsFlushed(Bench bench) {
+        End near = bench.connect();
+        near.moveTo(ERROR);
+        Steps.postReceives(near, 3);
+        assertFlushed(near::nextReceive, 0, 3);
+    }
+
+    @Case("21.1")
+    static void flushingGoesOnAroundTheRing(Bench bench) {
+        End near = bench.connect(spec -> spec.withDepths(3, 3));
+        near.moveTo(ERROR);
+        for (int round = 0; round < 30; round++) {
+            near.post(Steps.writes(near, 3, true));
+            Steps.postReceives(near, 3);
+            assertFlushed(near::nextSend, 0, 3);
+            assertFlushed(near::nextReceive, 0, 3);
+        }
+    }
+
+    @Case("21.1")
+    static void aSecondMoveToErrorFlushesNothingAgain(Bench bench) {
+        End near = bench.connect();
+        Steps.flushedReceives(near, 2);
+        near.moveTo(ERROR);
+        assertFlushed(near::nextReceive, 0, 2);
+        near.assertQuiet();
+    }
+
+    @Case("21.1")
+    static void completionsFromBeforeTheErrorStay(Bench bench) {
+        End near = bench.connect();
+        Steps.postReceives(near.peer(), 2);
+        near.post(near.send(0, 8));
+        Steps.roundTrip(near);
+        near.peer().moveTo(ERROR);
+        near.peer().received(0);
+        assertFlushed(near.peer()::nextReceive, 1, 2);
+    }
+
+    @Case("21.2")
+    static void anUnsignalledFailureHasACompletion(Bench bench) {
+        End near = bench.connect();
+        near.post(Steps.readWithWrongKey(near).id(1));
+        near.nextSend().failed(1);
+    }
+
+    @Case("21.2")
+    @Needs(Need.ACKNOWLEDGEMENTS)
+    static void requestsBeforeAFailureSucceedAndThoseAfterItAreFlushed(Bench bench) {
+        End near = bench.connect();
+        near.post(near.write(100, 8, 100).id(0).signaled(), Steps.writeWithWrongKey(near).id(1),
+                near.write(0, 8, 200).id(2),
+                near.write(0, 8, 300).id(3).signaled());
+        near.sent(0);
+        near.nextSend().is(1, REM_ACCESS_ERR);
+        near.post(near.write(0, 8, 400).id(4));
+        assertFlushed(near::nextSend, 2, 5);
+        near.peer().assertGot(100, 100, 8);
+    }
+
+    @Case("21.2")
+    static void aLocalFailureStopsTheRequestsBehindIt(Bench bench) {
+        End near = bench.connect();
+        near.post(Steps.sendWithWrongKey(near).id(0), near.write(0, 8, 0).id(1), near.write(0, 8, 8).id(2));
+        near.nextSend().failed(0);
+        assertFlushed(near::nextSend, 1, 3);
+        bench.far().verify();
+    }
+
+    @Case("21.2")
+    static void aFailedSendFlushesItsOwnEndsReceives(Bench bench) {
+        End near = bench.connect();
+        Steps.postReceives(near, 3);
+        near.isRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
+        assertFlushed(near::nextReceive, 0, 3);
+    }
+
+    @Case("21.2")
+    static void theEndThatRefusesFailsToo(Bench bench) {
+        End near = bench.connect();
+        Steps.postReceives(near.peer(), 3);
+        near.isRefusedByPeer(Steps.writeWithWrongKey(near), REM_ACCESS_ERR);
+        assertFlushed(near.peer()::nextReceive, 0, 3);
+        near.peer().awaitState(ERROR);
+    }
+
+    @Case("21.2")
+    static void otherQueuePairsOfTheCompletionQueueGoOn(Bench bench) {
+        QueuePairSpec spec = bench.near().spec();
+        End failing = bench.connect(spec, bench.far().spec());
+        End bystander = bench.connect(spec, bench.far().spec());
+        failing.isRefusedByPeer(Steps.readWithWrongKey(failing), REM_ACCESS_ERR);
+        bystander.assertCarriesTraffic();
+    }
+
+    @Case("21.3")
+    @Needs(Need.ACKNOWLEDGEMENTS)
+    static void aWrongLocalKeyIsAProtectionError(Bench bench) {
+        End near = bench.connect();
+        near.peer().receive(1, 0, 64);
+        assertEquals(LOC_PROT_ERR, near.fails(Steps.sendWithWrongKey(near)).status());
+    }
+
+    @Case("21.3")
+    @Needs(Need.ACKNOWLEDGEMENTS)
+    static void aWrongKeyInAReceiveIsAProtectionError(Bench bench) {
+        End near = bench.connect();
+        MemoryRegion region = near.peer().region();
+        near.peer().queuePair()
+                .postReceive(new ReceiveRequest().buffer(region.address(), 64, Steps.wrong(region.localKey())).id(1));
+        near.isRefusedByPeer(near.send(0, 8), REM_OP_ERR);
+        near.peer().nextReceive().is(1, LOC_PROT_ERR);
+    }
+
+    @Case("21.3")
+    @Needs(Need.ACKNOWLEDGEMENTS)
+    static void aShortReceiveIsALengthError(Bench bench) {
+        End near = bench.connect();
+        near.peer().receive(1, 0, 7);
+        near.isRefusedByPeer(near.send(0, 8), REM_INV_REQ_ERR);
+        near.peer().nextReceive().is(1, LOC_LEN_ERR);
+    }
+
+    @Case("21.4")
+    @Needs(Need.MANUAL_CONNECTION)
+    static void aClosedPeerExhaustsTheRetries(Bench bench) {
+        End near = bench.connect(Steps.impatient(bench));
+        near.peer().queuePair().close();
+        near.post(Steps.writes(near, 3, false));
+        near.nextSend().is(0, RETRY_EXC_ERR);
+        assertFlushed(near::nextSend, 1, 3);
+        bench.far().verify();
+    }
+
+    @Case("21.4")
+    @Needs(Need.MANUAL_CONNECTION)
+    static void aPeerInErrorDoesNotAnswer(Bench bench) {
+        End near = bench.connect(Steps.impatient(bench));
+        near.peer().moveTo(ERROR);
+        near.isRefusedByPeer(near.read(0, 8, 0), RETRY_EXC_ERR);
+        near.site().verify();
+    }
+
+    @Case("21.4")
+    @Needs(Need.MANUAL_CONNECTION)
+    static void aSendThatWaitsForAReceiveFailsWhenThePeerCloses(Bench bench) {
+        End near = bench.connect(Steps.impatient(bench));
+        near.post(near.send(0, 8).id(1));
+        near.peer().queuePair().close();
+        near.nextSend().is(1, RETRY_EXC_ERR);
+    }
+
+    @Case("21.5")
+    @Needs(Need.ACKNOWLEDGEMENTS)
+    static void theFirstFailureStaysAsTheCause(Bench bench) {
+        End near = bench.connect();
+        near.isRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
+        near.post(near.write(0, 8, 0));
+        assertRefused(REQUEST_FAILED, () -> near.completions().await(Completion::requireSuccess, bench.patience()),
+                "WR_FLUSH_ERR", "REM_ACCESS_ERR");
+        assertMentions(near.queuePair().failure().orElseThrow(), "REM_ACCESS_ERR");
+    }
+
+    @Case("21.6")
+    static void drainHandsBackSendsAndReceives(Bench bench) throws InterruptedException {
+        End near = bench.connect();
+        Steps.postReceives(near, 4);
+        near.post(Steps.writes(near, 5, true));
+        assertDrains(bench, near, 5, 4);
+    }
+
+    @Case("21.6")
+    static void drainHandsBackUnsignalledSendsThatHadSucceeded(Bench bench) throws InterruptedException {
+        End near = bench.connect();
+        near.peer().receive(1, 4096, 8);
+        near.post(Steps.writes(near, 5, false));
+        near.post(near.send().id(5));
+        near.peer().received(1);
+        assertDrains(bench, near, 6, 0);
+    }
+
+    @Case("21.6")
+    static void drainEmptiesAFullQueue(Bench bench) throws InterruptedException {
+        End near = bench.connect(spec -> spec.withDepths(4, 4));
+        SendRequest[] batch = Steps.writes(near, 4, false);
+        batch[0].signaled();
+        near.post(batch);
+        assertDrains(bench, near, 4, 0);
+    }
+
+    @Case("21.6")
+    static void drainCoversSeparateCompletionQueues(Bench bench) throws InterruptedException {
+        End near = bench.connect(bench.near().spec().withReceiveCompletions(bench.device().createCompletionQueue(64)),
+                bench.far().spec());
+        Steps.postReceives(near, 3);
+        near.post(Steps.writes(near, 2, false));
+        assertDrains(bench, near, 2, 3);
+    }
+
+    @Case("21.6")
+    static void drainOfAnIdleOrNewQueuePairEndsAtOnce(Bench bench) throws InterruptedException {
+        assertDrains(bench, bench.connect(), 0, 0);
+        assertDrains(bench, Steps.unconnected(bench), 0, 0);
+    }
+
+    @Case("21.6")
+    static void drainHasAFormThatDoesNotWait(Bench bench) {
+        End near = bench.connect();
+        Steps.postReceives(near, 2);
+        assertFalse(near.queuePair().isDrained());
+        near.queuePair().startDrain();
+        assertFlushed(near::nextReceive, 0, 1);
+        assertFalse(near.queuePair().isDrained());
+        assertFlushed(near::nextReceive, 1, 2);
+        assertTrue(near.queuePair().isDrained());
+    }
+
+    private static void assertFlushed(Supplier<Done> next, int first, int end) {
+        IntStream.range(first, end).forEach(id -> next.get().is(id, WR_FLUSH_ERR));
+    }
+
+    private static void assertDrains(Bench bench, End end, int sends, int receives) throws InterruptedException {
+        List<Long> sendIds = new ArrayList<>();
+        List<Long> receiveIds = new ArrayList<>();
+        end.queuePair().drain(completion -> (completion.isReceive() ? receiveIds : sendIds).add(completion.id()),
+                bench.patience());
+        assertEquals(Steps.range(0, sends), sendIds, "The sends");
+        assertEquals(Steps.range(0, receives), receiveIds, "The receives");
+        assertTrue(end.queuePair().isDrained());
+        end.assertQuiet();
+    }
+}
