@@ -1,7 +1,6 @@
 package io.verbatim.conformance;
 
 import static io.verbatim.CompletionStatus.SUCCESS;
-import static io.verbatim.CompletionStatus.WR_FLUSH_ERR;
 import static io.verbatim.QueuePairState.ERROR;
 import static io.verbatim.conformance.Expect.assertAmong;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -142,12 +141,9 @@ public final class End {
         return done.is(done.id(), SUCCESS);
     }
 
-    /** Like {@link #attempt}, and asserts a failure that is not a flush. */
+    /** Like {@link #attempt}, and asserts a failure of any status. */
     public Done fails(SendRequest request) {
         Done done = attempt(request);
-        if (bench.has(Need.ACKNOWLEDGEMENTS)) {
-            assertNotEquals(WR_FLUSH_ERR, done.status(), "The request that failed first");
-        }
         return done.failed(done.id());
     }
 

@@ -122,7 +122,7 @@ final class DisconnectCases {
     @Needs(Need.ACKNOWLEDGEMENTS)
     static void theFirstCauseIsKept(Bench bench) throws InterruptedException {
         End near = bench.establish();
-        near.fails(Steps.sendWithWrongKey(near));
+        near.fails(Steps.readWithWrongKey(near));
         near.connection().disconnect();
         VerbsException cause = Call.assertEnds(bench, near.connection(), REQUEST_FAILED);
         near.connection().close();

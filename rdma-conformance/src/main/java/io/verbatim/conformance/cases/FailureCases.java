@@ -180,6 +180,14 @@ final class FailureCases {
 
     @Case("21.3")
     @Needs(Need.ACKNOWLEDGEMENTS)
+    static void aSinkWithoutLocalWriteIsAProtectionError(Bench bench) {
+        End near = bench.connect();
+        SendRequest read = new SendRequest().read(near.site().part(0, 8), 0, 8, near.peer().region().remote(), 0);
+        assertEquals(LOC_PROT_ERR, near.fails(read).status());
+    }
+
+    @Case("21.3")
+    @Needs(Need.ACKNOWLEDGEMENTS)
     static void aWrongKeyInAReceiveIsAProtectionError(Bench bench) {
         End near = bench.connect();
         MemoryRegion region = near.peer().region();

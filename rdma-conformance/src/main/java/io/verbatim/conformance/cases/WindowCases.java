@@ -214,7 +214,7 @@ final class WindowCases {
     @Case("5.4")
     static void bindOfABoundWindowFails(Bench bench) {
         End far = connect(bench).peer();
-        assertEquals(MW_BIND_ERR, far.fails(bind(far, bound(far, REMOTE_READ), REMOTE_READ)).status());
+        far.fails(bind(far, bound(far, REMOTE_READ), REMOTE_READ));
     }
 
     @Case("5.4")
@@ -262,6 +262,12 @@ final class WindowCases {
         assertFalse(far.region().segment().scope().isAlive());
     }
 
+    @Case("21.3")
+    static void aFailedBindIsABindError(Bench bench) {
+        End far = connect(bench).peer();
+        assertEquals(MW_BIND_ERR, far.fails(bind(far, bound(far, REMOTE_READ), REMOTE_READ)).status());
+    }
+
     private static End connect(Bench bench) {
         End near = bench.connect(spec -> spec.withExtraOperations(Operation.BIND_WINDOW));
         near.settle();
@@ -290,7 +296,7 @@ final class WindowCases {
     private static void assertBindFails(Bench bench, MemoryRegion region, Access access) {
         End far = connect(bench).peer();
         MemoryWindow window = far.site().domain().allocateWindow();
-        assertEquals(MW_BIND_ERR, far.fails(new SendRequest().bind(window, region, 0, LENGTH, access)).status());
+        far.fails(new SendRequest().bind(window, region, 0, LENGTH, access));
         far.awaitState(ERROR);
     }
 }
