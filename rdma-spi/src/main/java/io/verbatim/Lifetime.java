@@ -16,7 +16,8 @@ final class Lifetime {
 
     /** The order in which dependents are closed: whatever can start a transfer goes before any memory. */
     enum Stage {
-        LISTENER, CONNECTION, QUEUE_PAIR, SHARED_QUEUE, ADDRESS_HANDLE, WINDOW, REGION, DOMAIN, COMPLETION_QUEUE, DEVICE
+        // Windows precede queue pairs, which a device may refuse to destroy while a window is bound through them.
+        LISTENER, CONNECTION, WINDOW, QUEUE_PAIR, SHARED_QUEUE, ADDRESS_HANDLE, REGION, DOMAIN, COMPLETION_QUEUE, DEVICE
     }
 
     private final ControlLock control;
