@@ -59,7 +59,7 @@ final class ConnectionManager implements AutoCloseable {
         this.query = query;
         this.capabilities = capabilities;
         this.events = events;
-        connecting = new ThreadPoolExecutor(CONNECTING_THREADS, CONNECTING_THREADS, 1, TimeUnit.SECONDS,
+        connecting = new ThreadPoolExecutor(CONNECTING_THREADS, CONNECTING_THREADS, 1, TimeUnit.MILLISECONDS,
                 new LinkedBlockingQueue<>(), Thread.ofPlatform().daemon().name(threadName("connect")).factory());
         connecting.allowCoreThreadTimeOut(true);
     }

@@ -32,10 +32,13 @@ import java.util.stream.IntStream;
 final class DeviceQuery {
     private final Context context;
     private final MemorySegment attributes = DeviceAttr.STRUCT.allocate(Arena.ofAuto());
+    /** Each {@code ibv_port_attr} as it was at first. A query is slow, and most of what it tells never changes. */
+    private final List<MemorySegment> initialPorts;
 
     DeviceQuery(Context context) {
         this.context = context;
         context.handle().require("query " + context.name(), Call.IBV_QUERY_DEVICE, attributes.address());
+        initialPorts = portNumbers().mapToObj(this::port).toList();
     }
 
     /** The device's {@code ibv_device_attr}. */
@@ -52,17 +55,19 @@ final class DeviceQuery {
         if (context.isIwarp()) {
             return Transport.IWARP;
         }
-        return PortAttr.LINK_LAYER.get(port(1)) == IBV_LINK_LAYER_ETHERNET ? Transport.ROCE : Transport.INFINIBAND;
+        return PortAttr.LINK_LAYER.get(initialPorts.getFirst()) == IBV_LINK_LAYER_ETHERNET
+                ? Transport.ROCE
+                : Transport.INFINIBAND;
     }
 
     long largestMessage() {
-        return portNumbers().mapToLong(number -> Integer.toUnsignedLong(PortAttr.MAX_MSG_SZ.get(port(number)))).min()
+        return initialPorts.stream().mapToLong(port -> Integer.toUnsignedLong(PortAttr.MAX_MSG_SZ.get(port))).min()
                 .orElse(0);
     }
 
     DeviceInfo describe() {
-        boolean active = portNumbers()
-                .anyMatch(number -> VerbsCodes.portState(PortAttr.STATE.get(port(number))) == Port.State.ACTIVE);
+        boolean active = initialPorts.stream()
+                .anyMatch(port -> VerbsCodes.portState(PortAttr.STATE.get(port)) == Port.State.ACTIVE);
         DeviceInfo info = DeviceInfo.of(IbverbsProvider.NAME, context.name(), active).withAddresses(addresses())
                 .withDetail("guid", HexFormat.of().toHexDigits(Long.reverseBytes(DeviceAttr.NODE_GUID.get(attributes))))
                 .withDetail("vendor", "0x%06x".formatted(DeviceAttr.VENDOR_ID.get(attributes)))
@@ -115,7 +120,7 @@ final class DeviceQuery {
     }
 
     private List<MemorySegment> gids() {
-        int room = portNumbers().map(number -> PortAttr.GID_TBL_LEN.get(port(number))).sum();
+        int room = initialPorts.stream().mapToInt(PortAttr.GID_TBL_LEN::get).sum();
         if (room == 0) {
             return List.of();
         }

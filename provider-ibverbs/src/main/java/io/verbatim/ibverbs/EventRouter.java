@@ -70,9 +70,7 @@ final class EventRouter implements AutoCloseable {
         queues.put(queue.address(), owner);
     }
 
-    /** Closes a queue, and stops routing its events. */
-    void close(Handle queue, QueueOwner owner) {
-        queue.close();
+    void remove(Handle queue, QueueOwner owner) {
         queues.remove(queue.address(), owner);
     }
 

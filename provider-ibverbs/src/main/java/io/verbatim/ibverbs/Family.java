@@ -1,5 +1,7 @@
 package io.verbatim.ibverbs;
 
+import static io.verbatim.spi.linux.VerbsCodes.IBV_WC_WITH_INV;
+
 /** The drivers whose behaviour differs from the SPI's rules in ways that libibverbs cannot be asked about. */
 enum Family {
     /** Linux's soft RoCE. */
@@ -10,6 +12,8 @@ enum Family {
 
     private static final int RXE_VENDOR_ID = 0xff_ffff;
     private static final int SIW_VENDOR_ID = 0x62_6d74;
+    /** The kernel's own IB_WC_WITH_INVALIDATE, which is IBV_WC_IP_CSUM_OK to libibverbs. */
+    private static final int KERNEL_WITH_INVALIDATE = 1 << 2;
 
     static Family ofVendor(int id) {
         return switch (id) {
@@ -21,6 +25,16 @@ enum Family {
 
     /** Adapters differ on SQD, and nothing tells which have it, so it is claimed only where it has been seen to work. */
     boolean drainsSendQueue() {
+        return this == RXE;
+    }
+
+    /** A completion's {@code wc_flags} as libibverbs defines them. rxe passes the kernel's on unchanged. */
+    int completionFlags(int reported) {
+        return this == RXE && (reported & KERNEL_WITH_INVALIDATE) != 0 ? reported | IBV_WC_WITH_INV : reported;
+    }
+
+    /** After SQD, rxe takes up the waiting sends only at the next doorbell. */
+    boolean resumesOnlyAtDoorbell() {
         return this == RXE;
     }
 

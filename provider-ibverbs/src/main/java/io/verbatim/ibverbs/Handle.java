@@ -138,6 +138,19 @@ final class Handle {
         }
     }
 
+    /** Like {@link #close}, but returns false if the kernel finds the object in use. */
+    boolean closeUnlessBusy() {
+        try {
+            close();
+            return true;
+        } catch (VerbsException e) {
+            if (e.reason() != Reason.BUSY) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
     /** Drops one hold, and returns the errno if it was the last and the object could not be freed. */
     private int release() {
         if (holders.decrementAndGet() > 0) {

@@ -109,7 +109,8 @@ final class IbverbsCompletionQueue implements CompletionQueueDriver, CompletionQ
 
     @Override
     public synchronized void close() {
-        events.close(handle, this);
+        handle.close();
+        events.remove(handle, this);
     }
 
     synchronized void attach(IbverbsQueuePair queuePair) {
@@ -198,7 +199,7 @@ final class IbverbsCompletionQueue implements CompletionQueueDriver, CompletionQ
 
     private static void deliverReceive(MemorySegment entries, long at, IbverbsQueuePair queuePair, int ticket,
             CompletionSink sink) {
-        int flags = Wc.WC_FLAGS.get(entries, at);
+        int flags = queuePair.family().completionFlags(Wc.WC_FLAGS.get(entries, at));
         Operation operation = VerbsCodes.received(Wc.OPCODE.get(entries, at), flags);
         int immediateOrKey = 0;
         if (operation.hasImmediate()) {

@@ -20,7 +20,9 @@ import io.verbatim.spi.linux.Errno;
 import io.verbatim.spi.linux.VerbsCodes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** An {@code ibv_pd}, and the objects in it that are no more than a pointer and their keys. */
 final class IbverbsDomain implements DomainDriver {
@@ -33,10 +35,11 @@ final class IbverbsDomain implements DomainDriver {
     }
 
     /** An {@code ibv_mw}, with a view of it that is valid while the handle is pinned. */
-    record Window(Handle handle, MemorySegment struct, int initialKey) implements WindowDriver {
+    record Window(Handle handle, MemorySegment struct, int initialKey, Runnable afterClose) implements WindowDriver {
         @Override
         public void close() {
             handle.close();
+            afterClose.run();
         }
     }
 
@@ -52,6 +55,8 @@ final class IbverbsDomain implements DomainDriver {
     private final Family family;
     private final EventRouter events;
     private final Handle handle;
+    /** Closed queue pairs that the device would not destroy, because a window was still bound through them. */
+    private final Queue<Handle> boundQueuePairs = new ConcurrentLinkedQueue<>();
 
     IbverbsDomain(Context context, Family family, EventRouter events) {
         this.context = context;
@@ -81,7 +86,8 @@ final class IbverbsDomain implements DomainDriver {
 
     @Override
     public QueuePairDriver createQueuePair(QueuePairSetup setup) {
-        return IbverbsQueuePair.create(context, family, events, handle, setup);
+        return new IbverbsQueuePair(QueuePairCalls.create(context, handle, setup), family, events, setup,
+                boundQueuePairs::add);
     }
 
     @Override
@@ -99,7 +105,7 @@ final class IbverbsDomain implements DomainDriver {
         Handle window = handle.create(context.its("a memory window"),
                 domain -> context.ops().allocMw(domain, IBV_MW_TYPE_2), context.ops()::deallocMw);
         MemorySegment struct = IbvMw.PREFIX.at(window.address());
-        return new Window(window, struct, IbvMw.RKEY.get(struct));
+        return new Window(window, struct, IbvMw.RKEY.get(struct), this::freeUnboundQueuePairs);
     }
 
     @Override
@@ -112,6 +118,10 @@ final class IbverbsDomain implements DomainDriver {
     @Override
     public void close() {
         handle.close();
+    }
+
+    private void freeUnboundQueuePairs() {
+        boundQueuePairs.removeIf(Handle::closeUnlessBusy);
     }
 
     /** The pointer is valid, so EINVAL can only be how this driver says that a window is still bound. */

@@ -1,19 +1,15 @@
 package io.verbatim.ibverbs;
 
 import static io.verbatim.spi.linux.VerbsCodes.IBV_QP_EN_SQD_ASYNC_NOTIFY;
-import static io.verbatim.spi.linux.VerbsCodes.IBV_QP_STATE;
 
 import io.verbatim.AsyncEvent;
 import io.verbatim.QueuePairChange;
-import io.verbatim.QueuePairChange.Attribute;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
-import io.verbatim.ibverbs.abi.Call;
-import io.verbatim.ibverbs.abi.ObjectStructs.IbvQp;
+import io.verbatim.ibverbs.abi.ContextOps;
 import io.verbatim.ibverbs.abi.ObjectStructs.QpAttr;
-import io.verbatim.ibverbs.abi.ObjectStructs.QpInitAttr;
 import io.verbatim.spi.BufferList;
 import io.verbatim.spi.QueueOwner;
 import io.verbatim.spi.QueuePairDriver;
@@ -25,23 +21,23 @@ import io.verbatim.spi.linux.Errno;
 import io.verbatim.spi.linux.VerbsCodes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.function.Consumer;
 
 /**
- * An {@code ibv_qp}. A post holds the monitor of its chain, and a state change or close holds both, so none overlaps
+ * A queue pair: its posts, and the flushes that its device leaves undone. A post holds the monitor of its chain, and a state change or close holds both, so none overlaps
  * another, with the single-threaded option too.
  */
 final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
-    private final Context context;
+    private final QueuePairCalls calls;
     private final Family family;
     private final EventRouter events;
     private final Handle handle;
-    private final int number;
     private final QueuePairType type;
-    private final QueueSizes granted;
     private final QueuePairOwner owner;
     private final IbverbsCompletionQueue sendCompletions;
     private final IbverbsCompletionQueue receiveCompletions;
     private final boolean sharesReceives;
+    private final Consumer<Handle> freeLater;
     private final SendChain sends;
     private final ReceiveChain receives;
     private final Tickets sendTickets = new Tickets();
@@ -49,63 +45,43 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
     /** The state last set from here. The device may have left it for ERROR. Written under both locks. */
     private volatile QueuePairState known = QueuePairState.RESET;
 
-    private IbverbsQueuePair(Context context, Family family, EventRouter events, Handle handle, QueuePairSetup setup,
-            QueueSizes granted) {
-        this.context = context;
+    /** {@code freeLater} takes the closed queue pair if a bound window keeps the device from destroying it. */
+    IbverbsQueuePair(QueuePairCalls calls, Family family, EventRouter events, QueuePairSetup setup,
+            Consumer<Handle> freeLater) {
+        this.calls = calls;
         this.family = family;
         this.events = events;
-        this.handle = handle;
-        this.granted = granted;
-        number = IbvQp.QP_NUM.get(IbvQp.PREFIX.at(handle.address()));
+        this.freeLater = freeLater;
+        handle = calls.handle();
         type = setup.type();
         owner = setup.owner();
         sendCompletions = (IbverbsCompletionQueue) setup.sendCompletions();
         receiveCompletions = (IbverbsCompletionQueue) setup.receiveCompletions();
         sharesReceives = setup.sharedReceives() != null;
-        sends = new SendChain(context.ops()::postSend, type, granted, family);
-        receives = new ReceiveChain(context.ops()::postRecv, granted.receiveBuffers(), family.needsOneBuffer());
-    }
-
-    static IbverbsQueuePair create(Context context, Family family, EventRouter events, Handle domain,
-            QueuePairSetup setup) {
-        try (Arena arena = Arena.ofConfined()) {
-            Handle sendQueue = ((IbverbsCompletionQueue) setup.sendCompletions()).handle();
-            Handle receiveQueue = ((IbverbsCompletionQueue) setup.receiveCompletions()).handle();
-            MemorySegment struct = QueuePairAttributes.forCreation(arena, setup.type(), setup.sizes(), sendQueue,
-                    receiveQueue);
-            QpInitAttr.SQ_SIG_ALL.set(struct, setup.signalAll() ? 1 : 0);
-            Handle[] uses = {sendQueue, receiveQueue};
-            if (setup.sharedReceives() instanceof IbverbsSharedReceiveQueue shared) {
-                QpInitAttr.SRQ.set(struct, shared.handle().address());
-                uses = new Handle[]{sendQueue, receiveQueue, shared.handle()};
-            } else {
-                // Some drivers cannot map an empty receive queue.
-                QpInitAttr.MAX_RECV_WR.set(struct, Math.max(1, setup.sizes().receiveDepth()));
-            }
-            Handle handle = domain.create(context.its("a queue pair (" + setup.type() + ", " + setup.sizes() + ")"),
-                    pointer -> Call.IBV_CREATE_QP.attempt(pointer, struct.address()), Call.IBV_DESTROY_QP::attempt,
-                    uses);
-            IbverbsQueuePair queuePair = new IbverbsQueuePair(context, family, events, handle, setup,
-                    QueuePairAttributes.granted(struct));
-            queuePair.sendCompletions.attach(queuePair);
-            queuePair.receiveCompletions.attach(queuePair);
-            events.add(handle, queuePair);
-            return queuePair;
-        }
+        ContextOps ops = calls.context().ops();
+        sends = new SendChain(ops::postSend, type, calls.granted(), family);
+        receives = new ReceiveChain(ops::postRecv, calls.granted().receiveBuffers(), family.needsOneBuffer());
+        sendCompletions.attach(this);
+        receiveCompletions.attach(this);
+        events.add(handle, this);
     }
 
     @Override
     public int number() {
-        return number;
+        return calls.number();
     }
 
     @Override
     public QueueSizes granted() {
-        return granted;
+        return calls.granted();
     }
 
     Handle handle() {
         return handle;
+    }
+
+    Family family() {
+        return family;
     }
 
     QueuePairType type() {
@@ -170,7 +146,7 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
         }
         if (errno != 0) {
             fail(); // Part of the batch may be in the queue, and cannot be taken back.
-            throw Errno.failure(errno, describe("post receives to"));
+            throw Errno.failure(errno, calls.describe("post receives to"));
         }
         if (known == QueuePairState.ERROR && family.flushesReceivesOnlyWhenModified()) {
             checkForFailure();
@@ -179,7 +155,7 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
 
     @Override
     public QueuePairState state() {
-        QueuePairState state = query();
+        QueuePairState state = calls.query(known);
         if (state == QueuePairState.ERROR && mustLearnOfFailure()) {
             checkForFailure();
         }
@@ -199,14 +175,14 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
                 QpAttr.EN_SQD_ASYNC_NOTIFY.set(struct, 1);
                 mask |= IBV_QP_EN_SQD_ASYNC_NOTIFY;
             }
-            modify(struct, context.isIwarp() ? mask & ~VerbsCodes.mask(Attribute.PARTITION_INDEX) : mask);
+            modify(struct, mask);
         }
     }
 
     /** Takes one step of a handshake. On iWARP the step only prepares the queue pair, which the kernel moves. */
     void advance(MemorySegment struct, int mask) {
-        if (context.isIwarp()) {
-            handle.require(describe("prepare"), Call.IBV_MODIFY_QP, struct.address(), mask);
+        if (calls.context().isIwarp()) {
+            calls.modify(struct, mask);
         } else {
             modify(struct, mask);
         }
@@ -227,9 +203,13 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
             synchronized (receives) {
                 if (target == QueuePairState.RESET && family.flushesOnlyOnce() && known != QueuePairState.RESET) {
                     throw new VerbsException(Reason.UNSUPPORTED,
-                            "Cannot " + describe("reset") + ": its driver has no reset. Create a new queue pair.");
+                            "Cannot " + calls.describe("reset")
+                                    + ": its driver has no reset. Create a new queue pair.");
                 }
-                handle.require(describe("move") + " to " + target, Call.IBV_MODIFY_QP, struct.address(), mask);
+                calls.modify(struct, mask);
+                if (known == QueuePairState.SQD && target == QueuePairState.RTS && family.resumesOnlyAtDoorbell()) {
+                    calls.ringDoorbell();
+                }
                 known = target;
                 if (target == QueuePairState.RESET) {
                     sendCompletions.purge(this);
@@ -246,15 +226,8 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
                 if (!handle.isOpen() || isAbandonedByDevice()) {
                     return;
                 }
-                boolean failedByItself = family.flushesOnlyOnce() && query() == QueuePairState.ERROR;
-                try (Arena arena = Arena.ofConfined()) {
-                    MemorySegment struct = QueuePairAttributes.forChange(arena,
-                            QueuePairChange.to(QueuePairState.ERROR));
-                    long result = handle.attempt(Call.IBV_MODIFY_QP, struct.address(), IBV_QP_STATE);
-                    if (result < 0 && query() != QueuePairState.ERROR) {
-                        Call.check(result, describe("move") + " to ERROR");
-                    }
-                }
+                boolean failedByItself = family.flushesOnlyOnce() && calls.query(known) == QueuePairState.ERROR;
+                calls.moveToError(known);
                 known = QueuePairState.ERROR;
                 if (family.flushesOnlyOnce()) {
                     finishFlush(failedByItself);
@@ -271,7 +244,7 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
     /** If the device has moved to ERROR, flushes what was posted after its own flush. */
     void checkForFailure() {
         synchronized (sends) {
-            if (handle.isOpen() && query() == QueuePairState.ERROR) {
+            if (handle.isOpen() && calls.query(known) == QueuePairState.ERROR) {
                 fail();
             }
         }
@@ -302,7 +275,11 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
     public void close() {
         synchronized (sends) {
             synchronized (receives) {
-                events.close(handle, this);
+                events.remove(handle, this);
+                if (!handle.closeUnlessBusy()) {
+                    fail(); // In ERROR it touches no memory, which is what closing promises.
+                    freeLater.accept(handle);
+                }
                 sendCompletions.detach(this);
                 receiveCompletions.detach(this);
             }
@@ -328,36 +305,9 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
     private void sendRefused(int errno, int firstTicket, int count) {
         fail();
         if (!family.flushesOnlyOnce()) {
-            throw Errno.failure(errno, describe("post sends to"));
+            throw Errno.failure(errno, calls.describe("post sends to"));
         }
         // siw's doorbell fails when the connection has just ended: to the caller, that is a flush.
         sendCompletions.flush(this, false, firstTicket, count);
-    }
-
-    private QueuePairState query() {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment struct = QpAttr.STRUCT.allocate(arena);
-            long result = handle.attempt(Call.IBV_QUERY_QP, struct.address(), IBV_QP_STATE,
-                    QpInitAttr.STRUCT.allocate(arena).address());
-            if (result == -Errno.EIO || result == -Errno.ENODEV) {
-                return QueuePairState.ERROR; // The device is gone.
-            }
-            Call.check(result, describe("query"));
-            QueuePairState state = VerbsCodes.stateOf(QpAttr.QP_STATE.get(struct));
-            return context.isIwarp() ? iwarpState(state) : state;
-        }
-    }
-
-    /** iWARP has one idle state, which it enters again after a close, and calls the stages of closing SQD and SQE. */
-    private QueuePairState iwarpState(QueuePairState reported) {
-        return switch (reported) {
-            case RESET, INIT, RTR -> known == QueuePairState.RTS ? QueuePairState.ERROR : known;
-            case RTS -> reported;
-            case SQD, SQE, ERROR -> QueuePairState.ERROR;
-        };
-    }
-
-    private String describe(String verb) {
-        return context.its(verb + " queue pair " + number);
     }
 }

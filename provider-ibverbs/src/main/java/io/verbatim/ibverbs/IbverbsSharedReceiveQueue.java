@@ -76,6 +76,7 @@ final class IbverbsSharedReceiveQueue implements SharedReceiveQueueDriver {
 
     @Override
     public synchronized void close() {
-        events.close(handle, owner);
+        handle.close();
+        events.remove(handle, owner);
     }
 }
