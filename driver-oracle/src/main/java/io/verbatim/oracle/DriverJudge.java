@@ -14,11 +14,11 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
+import java.util.stream.LongStream;
 
 /** {@code tools/driver-judge}: compares Java drivers with the stock ones. The first argument is the oracle's folder. */
 public final class DriverJudge {
@@ -30,6 +30,9 @@ public final class DriverJudge {
                    driver-judge live DEVICE [KNOB=VALUE...]       the scenario on standard input, live""";
     private static final int MISTAKE = 2;
     private static final int DIFFERENCES_SHOWN = 3;
+
+    private record Verdict(long seed, Optional<String> fault) {
+    }
 
     private final Path folder;
     private final Path launcher;
@@ -62,7 +65,7 @@ public final class DriverJudge {
                 List<Example> examples = Example.in(folder.resolve("examples"));
                 yield forEach(words, type -> examples(type, examples));
             }
-            case "random" -> forEach(words, type -> seeds(mode, type, first, last, seed -> random(type, seed)));
+            case "random" -> forEach(words, type -> seeds(mode, type, LongStream.rangeClosed(first, last).parallel(), seed -> random(type, seed)));
             case "model" -> models(words, first, last);
             case "scenario" -> {
                 Example example = LiveRun.record(launcher, Devices.named(words.first()), first);
@@ -91,36 +94,36 @@ public final class DriverJudge {
     }
 
     private Optional<String> random(DeviceType type, long seed) {
-        Example example = LiveRun.record(launcher, type, seed);
+        Example example;
+        try {
+            example = LiveRun.record(launcher, type, seed);
+        } catch (IllegalStateException stockFailed) {
+            return Optional.of(stockFailed.getMessage() + "\n");
+        }
         return LiveRun.firstRefusal(example).or(example::firstDifference).map(text -> example.device() + "\n" + text);
     }
 
-    /** iWARP queue pairs are connected only by the connection manager, which the oracle does not use. */
+    /**
+     * One seed at a time, since contexts with equal settings share an emulated device. iWARP queue pairs are connected
+     * only by the connection manager, which the oracle does not use.
+     */
     private boolean models(Words names, long first, long last) {
         List<String> named = names.rest();
         List<String> chosen = named.isEmpty()
                 ? Devices.withDrivers().stream().filter(type -> !type.iwarp()).map(DeviceType::name).toList()
                 : named;
         return forEach(new Words(chosen),
-                type -> seeds("model", type, first, last, seed -> ModelCheck.firstFault(launcher, type, seed)));
+                type -> seeds("model", type, LongStream.rangeClosed(first, last), seed -> ModelCheck.firstFault(launcher, type, seed)));
     }
 
-    private static boolean seeds(String mode, DeviceType type, long first, long last,
-            LongFunction<Optional<String>> judge) {
-        List<Long> failed = new ArrayList<>();
-        for (long seed = first; seed <= last; seed++) {
-            Optional<String> fault = judge.apply(seed);
-            if (fault.isPresent()) {
-                failed.add(seed);
-                if (failed.size() <= DIFFERENCES_SHOWN) {
-                    System.out.println(
-                            fault.get() + "Again: tools/driver-judge " + mode + " " + type + " seeds=" + seed + "\n");
-                }
-            }
-        }
-        long count = last - first + 1;
-        System.out.println(type + ": " + (count - failed.size()) + " of " + count + " " + mode + " scenarios pass"
-                + (failed.isEmpty() ? "" : "; not the seeds " + failed));
+    private static boolean seeds(String mode, DeviceType type, LongStream seeds, LongFunction<Optional<String>> judge) {
+        List<Verdict> verdicts = seeds.mapToObj(seed -> new Verdict(seed, judge.apply(seed))).toList();
+        List<Verdict> failed = verdicts.stream().filter(verdict -> verdict.fault.isPresent()).toList();
+        failed.stream().limit(DIFFERENCES_SHOWN).forEach(verdict -> System.out.println(verdict.fault.orElseThrow()
+                + "Again: tools/driver-judge " + mode + " " + type + " seeds=" + verdict.seed + "\n"));
+        System.out.println(type + ": " + (verdicts.size() - failed.size()) + " of " + verdicts.size() + " " + mode
+                + " scenarios pass"
+                + (failed.isEmpty() ? "" : "; not the seeds " + failed.stream().map(Verdict::seed).toList()));
         return failed.isEmpty();
     }
 

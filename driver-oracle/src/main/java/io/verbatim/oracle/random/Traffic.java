@@ -19,6 +19,8 @@ final class Traffic {
     private static final int LONGEST_CHAIN = 12;
     private static final int MOST_POLLED = 256;
     private static final int COUNTER_RANGE = 1 << 16;
+    /** About ten of 200 scenarios then pass the counters' range, which takes most of their time. */
+    private static final int LAPS_PER_LONG_ONE = 150;
     /** The failures that every device can report. */
     private static final List<String> SEND_FAILURES = List.of("loc_len", "loc_qp_op", "loc_prot", "mw_bind", "bad_resp",
             "rem_inv_req", "rem_access", "rem_op", "retry_exc", "rnr_retry_exc");
@@ -227,7 +229,7 @@ final class Traffic {
     }
 
     private void lap(String commands, Completions queue) {
-        int times = dice.oneIn(40) ? COUNTER_RANGE - dice.between(0, 20) : dice.between(1, 600);
+        int times = dice.oneIn(LAPS_PER_LONG_ONE) ? COUNTER_RANGE - dice.between(0, 20) : dice.between(1, 300);
         stage.run("quiet repeat " + times + " " + commands + " ; poll cq=" + queue.id());
     }
 }

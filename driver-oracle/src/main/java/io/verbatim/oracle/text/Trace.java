@@ -1,9 +1,10 @@
 package io.verbatim.oracle.text;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
@@ -38,18 +39,19 @@ public final class Trace {
     }
 
     /** Prints {@code start}, then the bytes in memory order, in groups of four. */
-    public void print(String start, MemorySegment bytes) {
+    public void print(String start, MemorySegment memory) {
+        byte[] bytes = memory.toArray(JAVA_BYTE);
+        ByteBuffer pointers = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
         StringBuilder line = new StringBuilder(start);
-        for (long at = 0; at < bytes.byteSize();) {
-            boolean pointer = at % Long.BYTES == 0 && at + Long.BYTES <= bytes.byteSize();
-            String name = pointer ? aliases.get(bytes.get(JAVA_LONG_UNALIGNED, at)) : null;
+        for (int at = 0; at < bytes.length;) {
+            boolean pointer = at % Long.BYTES == 0 && at + Long.BYTES <= bytes.length;
+            String name = pointer ? aliases.get(pointers.getLong(at)) : null;
             if (name != null) {
                 line.append(" <").append(name).append('>');
-                at += Long.BYTES;
             } else {
-                line.append(at % Integer.BYTES == 0 ? " " : "");
-                line.append(HexFormat.of().toHexDigits(bytes.get(JAVA_BYTE, at++)));
+                HexFormat.of().formatHex(line.append(' '), bytes, at, Math.min(at + Integer.BYTES, bytes.length));
             }
+            at += name != null ? Long.BYTES : Integer.BYTES;
         }
         print(line.toString());
     }
