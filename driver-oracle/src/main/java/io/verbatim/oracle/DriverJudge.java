@@ -60,12 +60,17 @@ public final class DriverJudge {
         if (last < first) {
             throw new ScenarioException("the seeds must ascend");
         }
+        if (words.isEmpty()) {
+            Devices.ALL.stream().filter(type -> !type.hasDriver())
+                    .forEach(type -> System.err.println(type + ": not judged, since its provider is not a dependency"));
+        }
         return switch (mode) {
             case "examples" -> {
                 List<Example> examples = Example.in(folder.resolve("examples"));
                 yield forEach(words, type -> examples(type, examples));
             }
-            case "random" -> forEach(words, type -> seeds(mode, type, LongStream.rangeClosed(first, last).parallel(), seed -> random(type, seed)));
+            case "random" -> forEach(words, type -> seeds(mode, type, LongStream.rangeClosed(first, last).parallel(),
+                    seed -> random(type, seed)));
             case "model" -> models(words, first, last);
             case "scenario" -> {
                 Example example = LiveRun.record(launcher, Devices.named(words.first()), first);
@@ -113,7 +118,8 @@ public final class DriverJudge {
                 ? Devices.withDrivers().stream().filter(type -> !type.iwarp()).map(DeviceType::name).toList()
                 : named;
         return forEach(new Words(chosen),
-                type -> seeds("model", type, LongStream.rangeClosed(first, last), seed -> ModelCheck.firstFault(launcher, type, seed)));
+                type -> seeds("model", type, LongStream.rangeClosed(first, last),
+                        seed -> ModelCheck.firstFault(launcher, type, seed)));
     }
 
     private static boolean seeds(String mode, DeviceType type, LongStream seeds, LongFunction<Optional<String>> judge) {
