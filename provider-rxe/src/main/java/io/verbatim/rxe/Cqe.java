@@ -31,6 +31,8 @@ final class Cqe {
     static final int SENDER = 32;
     static final int FLAGS = 36;
 
+    /** rxe writes the kernel's own {@code IB_WC_WITH_INVALIDATE}, which is not the bit that libibverbs gives the name. */
+    private static final int WITH_INVALIDATE = 1 << 2;
     private static final ValueLayout.OfInt NETWORK_INT = JAVA_INT.withOrder(ByteOrder.BIG_ENDIAN);
 
     private Cqe() {
@@ -45,9 +47,11 @@ final class Cqe {
         int ticket = RequestId.ticket(id);
         int status = ring.get(JAVA_INT, at + STATUS);
         if (status != CompletionStatus.SUCCESS.code()) {
-            sink.failed(queuePair.owner, RequestId.isReceive(id), ticket, CompletionStatus.ofCode(status), 0);
+            boolean receive = RequestId.isReceive(id);
+            CompletionStatus reported = CompletionStatus.ofCode(status);
+            sink.failed(queuePair.owner, receive, ticket, receive ? reported : queuePair.causeOf(ticket, reported), 0);
         } else if (RequestId.isReceive(id)) {
-            Operation operation = VerbsCodes.received(ring.get(JAVA_INT, at + OPCODE), ring.get(JAVA_INT, at + FLAGS));
+            Operation operation = received(ring.get(JAVA_INT, at + OPCODE), ring.get(JAVA_INT, at + FLAGS));
             sink.received(queuePair.owner, ticket, operation, ring.get(JAVA_INT, at + LENGTH),
                     ring.get(operation.hasImmediate() ? NETWORK_INT : JAVA_INT, at + IMMEDIATE_OR_KEY));
             if (queuePair.isDatagram) {
@@ -59,6 +63,10 @@ final class Cqe {
             boolean fetches = operation == Operation.READ || operation.isAtomic();
             sink.sent(queuePair.owner, ticket, operation, fetches ? ring.get(JAVA_INT, at + LENGTH) : 0);
         }
+    }
+
+    private static Operation received(int opcode, int flags) {
+        return (flags & WITH_INVALIDATE) != 0 ? Operation.SEND_WITH_INVALIDATE : VerbsCodes.received(opcode, flags);
     }
 
     static String describe(MemorySegment ring, long at) {

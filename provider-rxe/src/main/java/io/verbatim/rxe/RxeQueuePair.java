@@ -1,5 +1,6 @@
 package io.verbatim.rxe;
 
+import io.verbatim.CompletionStatus;
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
@@ -37,6 +38,9 @@ final class RxeQueuePair extends UverbsQueuePair {
     private final @Nullable Ring receives;
     private final Runnable sendDoorbell;
     private final Supplier<QueuePairState> stateQuery;
+    /** The send ring's index for ticket 0. Tickets start again at a reset, and the ring does not. */
+    private int firstIndex;
+    private volatile boolean paused;
 
     RxeQueuePair(RxeDevice device, QueuePairCreation creation) {
         super(creation);
@@ -100,6 +104,25 @@ final class RxeQueuePair extends UverbsQueuePair {
         }
     }
 
+    /**
+     * The kernel reports a send's own fault, such as a wrong local key, as a flush. But it has left the cause in the
+     * slot, which is not reused before this completion has been delivered.
+     */
+    CompletionStatus causeOf(int ticket, CompletionStatus reported) {
+        CompletionStatus noted = SendWqe.status(sends.memory, sends.slot(firstIndex + ticket));
+        return reported == CompletionStatus.WR_FLUSH_ERR && noted != CompletionStatus.SUCCESS ? noted : reported;
+    }
+
+    /** Leaving SQD does not make the kernel look at what was posted meanwhile. */
+    @Override
+    protected void modified(QueuePairChange change, VendorData data) {
+        if (paused && change.state() == QueuePairState.RTS) {
+            // A doorbell of its own, since another thread may be posting.
+            uverbs.sendDoorbell(handle()).run();
+        }
+        paused = change.state() == QueuePairState.SQD;
+    }
+
     @Override
     protected void discardCompletions() {
         ((RxeCompletionQueue) setup.sendCompletions()).discard(number());
@@ -113,6 +136,7 @@ final class RxeQueuePair extends UverbsQueuePair {
     @Override
     protected void rewind() {
         uverbs.modifyQueuePair(handle(), QueuePairChange.to(QueuePairState.RESET), VendorData.NONE);
+        firstIndex = sends.producer();
     }
 
     private void traceSends(WqeTrace log, int first, int count) {

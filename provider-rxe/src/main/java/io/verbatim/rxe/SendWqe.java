@@ -87,6 +87,11 @@ final class SendWqe {
         ring.set(JAVA_INT, at + DATAGRAM_ADDRESS_HANDLE, ((RxeAddressHandle) request.destination()).number());
     }
 
+    /** What the kernel has noted about the request; SUCCESS if nothing. */
+    static CompletionStatus status(MemorySegment ring, long at) {
+        return CompletionStatus.ofCode(ring.get(JAVA_INT, at + STATUS));
+    }
+
     static String describe(MemorySegment ring, long at) {
         Operation operation = RequestId.operation(ring.get(JAVA_LONG, at + ID));
         String remote = operation.isWrite() || operation == Operation.READ || operation.isAtomic()

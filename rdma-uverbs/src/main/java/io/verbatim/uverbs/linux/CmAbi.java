@@ -4,7 +4,6 @@ import io.verbatim.uverbs.Field;
 
 /** The connection manager. Source: {@code rdma/rdma_user_cm.h}. */
 final class CmAbi {
-    static final int RDMA_USER_CM_ABI_VERSION = 4;
     static final int RDMA_USER_CM_CMD_CREATE_ID = 0;
     static final int RDMA_USER_CM_CMD_DESTROY_ID = 1;
     static final int RDMA_USER_CM_CMD_BIND_IP = 2;
@@ -36,7 +35,6 @@ final class CmAbi {
         Field UID = STRUCT.u64("uid", 0);
         Field RESPONSE = STRUCT.u64("response", 8);
         Field PS = STRUCT.u16("ps", 16);
-        Field QP_TYPE = STRUCT.u8("qp_type", 18);
     }
 
     interface CreateIdReply {
@@ -93,10 +91,8 @@ final class CmAbi {
         Field QP_NUM = STRUCT.u32("qp_num", 0);
         Field PRIVATE_DATA = STRUCT.bytes("private_data", 8, 256);
         Field PRIVATE_DATA_LEN = STRUCT.u8("private_data_len", 264);
-        Field SRQ = STRUCT.u8("srq", 265);
         Field RESPONDER_RESOURCES = STRUCT.u8("responder_resources", 266);
         Field INITIATOR_DEPTH = STRUCT.u8("initiator_depth", 267);
-        Field FLOW_CONTROL = STRUCT.u8("flow_control", 268);
         Field RETRY_COUNT = STRUCT.u8("retry_count", 269);
         Field RNR_RETRY_COUNT = STRUCT.u8("rnr_retry_count", 270);
         Field VALID = STRUCT.u8("valid", 271);
@@ -144,13 +140,11 @@ final class CmAbi {
         Struct STRUCT = new Struct("ib_uverbs_qp_attr", 144);
         Field QP_ATTR_MASK = STRUCT.u32("qp_attr_mask", 0);
         Field AH_ATTR = STRUCT.bytes("ah_attr", 40, 32);
-        Field QP_STATE = STRUCT.u32("qp_state", 4);
         Field PATH_MTU = STRUCT.u32("path_mtu", 12);
         Field QKEY = STRUCT.u32("qkey", 20);
         Field RQ_PSN = STRUCT.u32("rq_psn", 24);
         Field SQ_PSN = STRUCT.u32("sq_psn", 28);
         Field DEST_QP_NUM = STRUCT.u32("dest_qp_num", 32);
-        Field QP_ACCESS_FLAGS = STRUCT.u32("qp_access_flags", 36);
         Field PKEY_INDEX = STRUCT.u16("pkey_index", 124);
         Field MAX_RD_ATOMIC = STRUCT.u8("max_rd_atomic", 130);
         Field MAX_DEST_RD_ATOMIC = STRUCT.u8("max_dest_rd_atomic", 131);

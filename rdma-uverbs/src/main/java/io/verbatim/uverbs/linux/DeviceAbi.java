@@ -82,7 +82,6 @@ final class DeviceAbi {
         Field MAX_SRQ = STRUCT.u32("max_srq", 156);
         Field MAX_SRQ_WR = STRUCT.u32("max_srq_wr", 160);
         Field MAX_SRQ_SGE = STRUCT.u32("max_srq_sge", 164);
-        Field PHYS_PORT_CNT = STRUCT.u8("phys_port_cnt", 171);
     }
 
     interface ExtendedQueryDevice {
@@ -102,12 +101,10 @@ final class DeviceAbi {
     interface QueryPortReply {
         Struct STRUCT = new Struct("ib_uverbs_query_port_resp", 40);
         Field MAX_MSG_SZ = STRUCT.u32("max_msg_sz", 4);
-        Field GID_TBL_LEN = STRUCT.u32("gid_tbl_len", 16);
         Field LID = STRUCT.u16("lid", 22);
         Field STATE = STRUCT.u8("state", 26);
         Field MAX_MTU = STRUCT.u8("max_mtu", 27);
         Field ACTIVE_MTU = STRUCT.u8("active_mtu", 28);
-        Field LINK_LAYER = STRUCT.u8("link_layer", 37);
     }
 
     interface GidRecord {

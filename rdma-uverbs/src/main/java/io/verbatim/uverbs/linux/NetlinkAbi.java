@@ -39,11 +39,6 @@ final class NetlinkAbi {
         Field FLAGS = STRUCT.u16("nlmsg_flags", 6);
     }
 
-    interface Failure {
-        Struct STRUCT = new Struct("nlmsgerr", 20);
-        Field ERROR = STRUCT.u32("error", 0);
-    }
-
     interface Attribute {
         Struct STRUCT = new Struct("rtattr", 4);
         Field LENGTH = STRUCT.u16("rta_len", 0);
