@@ -22,13 +22,14 @@ import io.verbatim.uverbs.DeviceIdentity;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The provider that needs no hardware, no privilege and no native access. */
 public final class SimProvider implements Provider {
     private static final String DEVICE = "sim0";
     private static final int INLINE_BYTES = 1024;
-    private static final DeviceProfile PROFILE = DeviceProfile.of(new DeviceIdentity(DEVICE, Transport.ROCE, 0, 0, 0))
-            .withLimit(Limit.INLINE_BYTES, INLINE_BYTES);
+    private static final Option<Integer> QUEUE_PAIRS = Option.integer("queue-pairs",
+            "How many queue pairs the device has; lower it to rehearse exhaustion", 65_536, 1, 1 << 20);
     private static final SharedDevices<Adapter> OPEN = new SharedDevices<>(Adapter::counters, Adapter::close);
 
     /** For {@link java.util.ServiceLoader}. */
@@ -57,7 +58,7 @@ public final class SimProvider implements Provider {
 
     @Override
     public List<Option<?>> options() {
-        return Adapters.OPTIONS;
+        return Stream.concat(Adapters.OPTIONS.stream(), Stream.of(QUEUE_PAIRS)).toList();
     }
 
     @Override
@@ -73,12 +74,12 @@ public final class SimProvider implements Provider {
 
     @Override
     public DeviceDriver open(DeviceInfo device, Settings settings, DeviceEvents events) {
-        return new SimDevice(OPEN.acquire(DEVICE, settings, () -> Adapters.open(PROFILE, settings)));
+        return new SimDevice(OPEN.acquire(DEVICE, settings, () -> Adapters.open(profile(settings), settings)));
     }
 
     @Override
     public Plan plan(Settings settings, Demand demand) {
-        Capabilities device = Adapters.capabilities(PROFILE);
+        Capabilities device = Adapters.capabilities(profile(settings));
         long depth = Math.max(demand.sendDepth(), demand.receiveDepth());
         if (depth > device.limit(Limit.QUEUE_DEPTH)) {
             throw new VerbsException(Reason.INVALID_ARGUMENT, "A queue of sim holds at most "
@@ -86,9 +87,14 @@ public final class SimProvider implements Provider {
         }
         long most = device.limit(Limit.QUEUE_PAIRS);
         long fitting = Math.min(most, demand.queuePairs());
-        return Plan.of(most, "The software adapter's fixed limit, and the heap that receive rings of one buffer take."
+        return Plan.of(most, "The software adapter's limit, and the heap that receive rings of one buffer take."
                 + " Completion queues, sends that wait and each queue pair's own state are left out.")
                 .withPool(ResourcePool.of("queue pairs", most, fitting, 1))
                 .withMemory("receive rings", fitting, fitting * ReceiveRing.bytesFor(demand.receiveDepth(), 1), 0);
+    }
+
+    private static DeviceProfile profile(Settings settings) {
+        return DeviceProfile.of(new DeviceIdentity(DEVICE, Transport.ROCE, 0, 0, 0))
+                .withLimit(Limit.INLINE_BYTES, INLINE_BYTES).withLimit(Limit.QUEUE_PAIRS, settings.get(QUEUE_PAIRS));
     }
 }

@@ -6,6 +6,7 @@ import io.verbatim.conformance.ProviderConformance;
 class SimConformanceTest extends ProviderConformance {
     @Override
     protected Configuration configuration() {
-        return Sim.CONFIGURATION;
+        // Few enough that the suite can use them up.
+        return Sim.CONFIGURATION.with("verbatim.sim.queue-pairs", "2048");
     }
 }
