@@ -23,7 +23,7 @@ public final class Adapters {
             Long.MAX_VALUE, 0, Long.MAX_VALUE).optional().shared();
 
     /** The options that a provider on the software adapter must list. */
-    public static final List<Option<?>> OPTIONS = List.of(LINK, LOCKED_MEMORY_LIMIT);
+    public static final List<Option<?>> OPTIONS = List.of(LINK, LinkOptions.ADDRESS, LOCKED_MEMORY_LIMIT);
 
     private Adapters() {
     }
@@ -31,13 +31,13 @@ public final class Adapters {
     /** Describes a device without opening it. */
     public static DeviceInfo describe(String name, Settings settings) {
         LinkKind link = settings.get(LINK);
-        return DeviceInfo.of(settings.provider(), name, true).withAddresses(link.addresses()).withDetail("link",
-                link.name().toLowerCase(Locale.ROOT));
+        return DeviceInfo.of(settings.provider(), name, true).withAddresses(link.addresses(settings))
+                .withDetail("link", link.name().toLowerCase(Locale.ROOT));
     }
 
     public static Adapter open(DeviceProfile profile, Settings settings) {
         return new Adapter(profile, capabilities(profile), settings.get(LOCKED_MEMORY_LIMIT).orElse(Long.MAX_VALUE),
-                settings.get(LINK)::open);
+                adapter -> settings.get(LINK).open(adapter, settings));
     }
 
     /** All that the adapter can do for such a device, before a link restricts it. */

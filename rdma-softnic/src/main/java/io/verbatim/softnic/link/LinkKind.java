@@ -3,6 +3,7 @@ package io.verbatim.softnic.link;
 import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.adapter.Link;
 import io.verbatim.softnic.link.local.LocalLink;
+import io.verbatim.spi.Settings;
 import java.net.InetAddress;
 import java.util.List;
 
@@ -11,14 +12,14 @@ enum LinkKind {
     /** Between the devices of this JVM. */
     LOCAL;
 
-    Link open(Adapter adapter) {
+    Link open(Adapter adapter, Settings settings) {
         return switch (this) {
             case LOCAL -> new LocalLink(adapter);
         };
     }
 
     /** Those on which a device can listen, the most useful first. */
-    List<InetAddress> addresses() {
+    List<InetAddress> addresses(Settings settings) {
         return switch (this) {
             case LOCAL -> List.of(InetAddress.getLoopbackAddress());
         };
