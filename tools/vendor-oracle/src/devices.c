@@ -25,10 +25,10 @@ static struct device devices[] = {
 	    { "max_inline_data", 1024 }, { "srq_flags", 0x1 } } },
 	{ "qedr", &qedr, 0x1077, 0x8070, 8, false,
 	  { { "ethernet", 1 }, { "hw_ver", 0 }, { "max_qp_wr", 32767 }, { "max_sge", 4 },
-	    { "dpm_flags", 0x1b } } },
+	    { "dpm_flags", 0x1b }, { "linux_sges", 0 } } },
 	{ "qedr-iwarp", &qedr, 0x1077, 0x8070, 8, true,
 	  { { "ethernet", 1 }, { "hw_ver", 0 }, { "max_qp_wr", 32767 }, { "max_sge", 4 },
-	    { "dpm_flags", 0x14 } } },
+	    { "dpm_flags", 0x14 }, { "linux_sges", 0 } } },
 };
 
 struct device *device;

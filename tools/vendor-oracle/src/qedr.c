@@ -35,9 +35,9 @@ static void get_context(const void *request, void *response)
 	GIVE(reply, max_recv_wr, knob("max_qp_wr"));
 	GIVE(reply, max_srq_wr, knob("max_qp_wr"));
 	/* Despite the name, Linux gives the elements of the largest WQE here, and 0 for an SRQ. */
-	GIVE(reply, sges_per_send_wr, 18);
+	GIVE(reply, sges_per_send_wr, knob("linux_sges") ? 18 : knob("max_sge"));
 	GIVE(reply, sges_per_recv_wr, knob("max_sge"));
-	GIVE(reply, sges_per_srq_wr, 0);
+	GIVE(reply, sges_per_srq_wr, knob("linux_sges") ? 0 : knob("max_sge"));
 	GIVE(reply, max_cqes, 0x3fffff);
 	GIVE(reply, dpm_flags, knob("dpm_flags"));
 	GIVE(reply, ldpm_limit_size, QEDR_LDPM_MAX_SIZE);

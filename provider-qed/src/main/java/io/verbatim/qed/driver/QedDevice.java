@@ -60,6 +60,8 @@ public final class QedDevice extends UverbsDevice {
                 .limit(Limit.QUEUE_DEPTH, Math.min(depth, RingSizes.maxDepth(transport)))
                 // The kernel caps the ring at this size, spare entry included.
                 .limit(Limit.COMPLETIONS, ContextAbi.MAX_COMPLETIONS.getLong(context) - 1)
+                // The driver asks for one more than it needs.
+                .limit(Limit.SHARED_RECEIVE_DEPTH, Math.max(0, ContextAbi.MAX_SHARED_RECEIVES.get(context) - 1))
                 // The kernel never fills in its own figure for shared queues, and reports 0.
                 .limit(Limit.SHARED_RECEIVE_BUFFERS, ContextAbi.RECEIVE_BUFFERS.get(context));
     }
@@ -90,6 +92,10 @@ public final class QedDevice extends UverbsDevice {
 
     int pageSize() {
         return uverbs().pageSize();
+    }
+
+    long sendRingBytes(int depth) {
+        return RingSizes.bytes(depth, ContextAbi.SEND_ELEMENTS.get(context), pageSize());
     }
 
     Mmio doorbells() {

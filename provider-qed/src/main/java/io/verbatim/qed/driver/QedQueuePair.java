@@ -43,7 +43,7 @@ final class QedQueuePair extends UverbsQueuePair {
 
         VendorData data = VendorData.of(QueuePairAbi.REQUEST_SIZE, QueuePairAbi.REPLY_SIZE);
         QueuePairAbi.setHandle(data.request(), entryHandle);
-        MemorySegment sendRing = allocateRing(resources, RingSizes.sendBytes(sizes.sendDepth(), device.pageSize()),
+        MemorySegment sendRing = allocateRing(resources, device.sendRingBytes(sizes.sendDepth()),
                 QueuePairAbi.SENDS, data);
         MemorySegment receiveRing = setup.sharedReceives() != null
                 ? null
@@ -72,8 +72,7 @@ final class QedQueuePair extends UverbsQueuePair {
 
     @Override
     public boolean postSend(SendWork[] requests, int count, int firstTicket) {
-        sends.post(requests, count, firstTicket);
-        return true;
+        return sends.post(requests, count, firstTicket);
     }
 
     @Override

@@ -33,7 +33,8 @@ final class QedSharedReceiveQueue extends UverbsSharedReceiveQueue {
         SharedReceiveQueueAbi.PRODUCERS.set(data.request(), producers.address());
         SharedReceiveQueueAbi.RING.set(data.request(), chain.memory().address());
         SharedReceiveQueueAbi.RING_BYTES.set(data.request(), bytes);
-        creation.create(creation.depth(), creation.buffers(), data);
+        // The kernel uses the depth only to refuse a limit that is not below it, and verbs allows one that equals it.
+        creation.create(creation.depth() + 1, creation.buffers(), data);
         number = SharedReceiveQueueAbi.NUMBER.get(data.reply());
         trace = device.trace();
     }

@@ -7,7 +7,7 @@ import io.verbatim.qed.layout.ReceiveWqe;
 import io.verbatim.qed.layout.SendWqe;
 import io.verbatim.uverbs.driver.Sizes;
 
-/** Each ring has room for its depth in WQEs of the largest size, so a free slot always means free elements. */
+/** Rings as Linux has them sized: each has room for its depth in WQEs of the largest size. */
 public final class RingSizes {
     /** Counts have 16 bits, and the kernel keeps depths to half of that. */
     private static final int MAX_DEPTH = 0x7fff;
@@ -34,7 +34,7 @@ public final class RingSizes {
                 : MAX_DEPTH;
     }
 
-    private static long bytes(int depth, int elements, int pageSize) {
+    static long bytes(int depth, int elements, int pageSize) {
         return Sizes.align((long) Math.max(1, depth) * elements * Chain.ELEMENT, pageSize);
     }
 }

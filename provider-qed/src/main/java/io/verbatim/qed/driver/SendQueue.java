@@ -23,6 +23,8 @@ final class SendQueue extends WorkQueue {
     private final @Nullable WqeTrace trace;
     /** By ticket: the bytes that the request fetches, above its control word. */
     private final long[] notes;
+    /** Null if a free slot always means free elements. */
+    private final @Nullable ElementBudget budget;
     private volatile boolean started;
     private volatile boolean loopback;
 
@@ -34,7 +36,10 @@ final class SendQueue extends WorkQueue {
         this.number = number;
         dpm = device.dpm();
         trace = device.trace();
-        notes = new long[Sizes.powerOfTwo(setup.sizes().sendDepth())];
+        int depth = setup.sizes().sendDepth();
+        int elements = chain.bytes() / Chain.ELEMENT;
+        notes = new long[Sizes.powerOfTwo(depth)];
+        budget = elements < depth * SendWqe.MAX_ELEMENTS ? new ElementBudget(elements, depth) : null;
         started = device.isIwarp();
     }
 
@@ -48,14 +53,18 @@ final class SendQueue extends WorkQueue {
         this.loopback = loopback;
     }
 
-    void post(SendWork[] requests, int count, int firstTicket) {
+    boolean post(SendWork[] requests, int count, int firstTicket) {
         if (!started) {
             // Only in ERROR does the core let a request get this far.
             posted(firstTicket + count);
             completions.flushInSoftware(this);
-            return;
+            return true;
         }
-        boolean idle = retired() == firstTicket;
+        int retired = retired();
+        if (budget != null && !budget.fits(requests, count, firstTicket, retired)) {
+            return false;
+        }
+        boolean idle = retired == firstTicket;
         boolean pushed = false;
         for (int i = 0; i < count; i++) {
             SendWork request = requests[i];
@@ -64,6 +73,9 @@ final class SendQueue extends WorkQueue {
             int control = encoder.encode(request);
             long fetched = SendWqe.fetches(SendWqe.type(control)) ? request.totalLength() : 0;
             notes[ticket & (notes.length - 1)] = fetched << Integer.SIZE | Integer.toUnsignedLong(control);
+            if (budget != null) {
+                budget.take(ticket, SendWqe.size(control));
+            }
             if (trace != null) {
                 trace.send(number, wqe / Chain.ELEMENT, Decoded.send(chain, wqe));
             }
@@ -72,6 +84,7 @@ final class SendQueue extends WorkQueue {
         if (!pushed) {
             ring(firstTicket + count);
         }
+        return true;
     }
 
     /**

@@ -19,6 +19,15 @@ final class WqeEncoder {
         forcedFlags = signalAll ? SendWqe.SIGNALED : 0;
     }
 
+    /** The elements that {@link #encode} would use. */
+    static int sizeOf(SendWork request) {
+        if (request.operation().isAtomic()) {
+            return SendWqe.ATOMIC_ELEMENTS;
+        }
+        return SendWqe.FIXED_ELEMENTS
+                + (request.inline() ? Chain.elementsFor((int) request.totalLength()) : request.bufferCount());
+    }
+
     /** Where the next WQE will start. */
     int position() {
         return position;

@@ -11,6 +11,8 @@ import io.verbatim.qed.abi.QueuePairAbi;
 import io.verbatim.qed.layout.Chain;
 import io.verbatim.qed.layout.Cqe;
 import io.verbatim.qed.layout.Doorbell;
+import io.verbatim.qed.layout.ReceiveWqe;
+import io.verbatim.qed.layout.SendWqe;
 import io.verbatim.qed.layout.Statuses;
 import io.verbatim.softnic.model.AdapterQueuePair;
 import io.verbatim.softnic.model.QueuePairModel;
@@ -48,10 +50,10 @@ final class QueuePairContext implements QueuePairModel {
         this.context = context;
         device = context.device;
         sizes = queuePair.request().sizes();
-        if (sizes.inlineBytes() > Personality.inlineBytes(device.transport)) {
-            throw context.adapter.refusal(Errno.EINVAL, CREATE,
-                    "a request has at most " + Personality.inlineBytes(device.transport) + " inline bytes");
-        }
+        requireAtMost(sizes.sendDepth(), QedModel.MAX_DEPTH, "requests in a send queue");
+        requireAtMost(sizes.inlineBytes(), Personality.inlineBytes(device.transport), "inline bytes");
+        requireAtMost(sizes.sendBuffers(), SendWqe.MAX_BUFFERS, "buffers in a send");
+        requireAtMost(sizes.receiveBuffers(), ReceiveWqe.MAX_BUFFERS, "buffers in a receive");
         handle = QueuePairAbi.handle(data.request());
         sends = new SendRing(device, queuePair,
                 pin("the send ring", QueuePairAbi.SENDS, QueuePairAbi.IWARP_MAX_SEND_PAGES, data));
@@ -77,6 +79,12 @@ final class QueuePairContext implements QueuePairModel {
                     device.isIwarp() ? Doorbell.IWARP_RECEIVE : Doorbell.ROCE_RECEIVE, responder, reply);
             QueuePairAbi.RECEIVE_FLAGS_DOORBELL.set(reply, device.isIwarp() ? Doorbell.IWARP_RECEIVE_FLAGS : 0);
             context.doorbells.receiveRings.put(responder, receives);
+        }
+    }
+
+    private void requireAtMost(int asked, int most, String what) {
+        if (asked > most) {
+            throw context.adapter.refusal(Errno.EINVAL, CREATE, "there may be " + most + " " + what + ", not " + asked);
         }
     }
 
