@@ -108,18 +108,10 @@ public final class DriverJudge {
         return LiveRun.firstRefusal(example).or(example::firstDifference).map(text -> example.device() + "\n" + text);
     }
 
-    /**
-     * One seed at a time, since contexts with equal settings share an emulated device. iWARP queue pairs are connected
-     * only by the connection manager, which the oracle does not use.
-     */
+    /** One seed at a time, since contexts with equal settings share an emulated device. */
     private boolean models(Words names, long first, long last) {
-        List<String> named = names.rest();
-        List<String> chosen = named.isEmpty()
-                ? Devices.withDrivers().stream().filter(type -> !type.iwarp()).map(DeviceType::name).toList()
-                : named;
-        return forEach(new Words(chosen),
-                type -> seeds("model", type, LongStream.rangeClosed(first, last),
-                        seed -> ModelCheck.firstFault(launcher, type, seed)));
+        return forEach(names, type -> seeds("model", type, LongStream.rangeClosed(first, last),
+                seed -> ModelCheck.firstFault(launcher, type, seed)));
     }
 
     private static boolean seeds(String mode, DeviceType type, LongStream seeds, LongFunction<Optional<String>> judge) {

@@ -1,6 +1,7 @@
 package io.verbatim.softnic;
 
 import io.verbatim.Access;
+import io.verbatim.QueuePairChange;
 import io.verbatim.uverbs.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
@@ -18,6 +19,9 @@ public interface Replay {
 
     /** Gives the next queue pair this number, unless its model claims one. */
     void numberNextQueuePair(int number);
+
+    /** Moves a queue pair as iWARP's connection manager does: with no command, which its model could refuse. */
+    void modifyInKernel(int queuePair, QueuePairChange change);
 
     /** Gives the next completion queue this number. */
     void numberNextCompletionQueue(int number);

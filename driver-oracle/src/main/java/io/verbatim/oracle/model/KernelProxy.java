@@ -7,6 +7,7 @@ import io.verbatim.Port;
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
+import io.verbatim.Transport;
 import io.verbatim.oracle.kernel.DataWindow;
 import io.verbatim.oracle.scenario.Moves;
 import io.verbatim.oracle.text.Spelling;
@@ -152,7 +153,12 @@ final class KernelProxy {
         if (change.has(QueuePairChange.Attribute.RESPONDER_DEPTH)) {
             change = change.withResponderDepth(READ_DEPTH);
         }
-        uverbs.modifyQueuePair(pair.created.handle(), change, VendorData.NONE);
+        boolean connects = state == QueuePairState.RTR || state == QueuePairState.RTS;
+        if (connects && uverbs.identity().transport() == Transport.IWARP) {
+            replay().modifyInKernel(pair.created.handle(), change);
+        } else {
+            uverbs.modifyQueuePair(pair.created.handle(), change, VendorData.NONE);
+        }
     }
 
     private Replay replay() {

@@ -70,6 +70,7 @@ public final class ModelCheck {
         connect();
         List<Operation> operations = vendor.operations().stream().sorted().filter(type::allows)
                 .filter(operation -> operation.compareTo(Operation.FETCH_AND_ADD) <= 0)
+                .filter(operation -> !operation.hasImmediate() || !vendor.traits().contains(Vendor.Trait.NO_IMMEDIATES))
                 .filter(operation -> operation != Operation.SEND_WITH_INVALIDATE).toList();
         for (int i = 0; i < BATCHES; i++) {
             int sender = dice.oneIn(5) ? 1 : 0;

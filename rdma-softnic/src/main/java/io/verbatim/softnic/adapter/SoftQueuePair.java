@@ -90,7 +90,7 @@ public final class SoftQueuePair {
     }
 
     /** Makes a transition that no command asked for, and that the model therefore may not refuse. */
-    void modifyInKernel(QueuePairChange change) {
+    public void modifyInKernel(QueuePairChange change) {
         move(change, () -> {
         });
     }

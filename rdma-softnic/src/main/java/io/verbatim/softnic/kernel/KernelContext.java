@@ -251,6 +251,11 @@ final class KernelContext implements Uverbs, Replay {
     }
 
     @Override
+    public void modifyInKernel(int queuePair, QueuePairChange change) {
+        device.run(() -> queues.queuePairs.get(queuePair).modifyInKernel(change));
+    }
+
+    @Override
     public void numberNextCompletionQueue(int number) {
         device.run(() -> queues.nextCompletionQueueNumber = OptionalInt.of(number));
     }
