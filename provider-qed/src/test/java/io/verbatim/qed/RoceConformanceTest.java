@@ -3,10 +3,10 @@ package io.verbatim.qed;
 import io.verbatim.Configuration;
 import io.verbatim.conformance.ProviderConformance;
 
-/** The variants judge runs the suite on iWARP, and with the model on its own thread. */
+/** The provider's judge also runs the suite on iWARP, and on the other variants. */
 class RoceConformanceTest extends ProviderConformance {
     @Override
     protected Configuration configuration() {
-        return Configuration.empty().with("verbatim.provider", "qed").with("verbatim.backend", "emulated");
+        return Emulated.configuration();
     }
 }
