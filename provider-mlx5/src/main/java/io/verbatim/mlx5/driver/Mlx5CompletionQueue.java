@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * an entry that it has read. It only publishes how many it has consumed. The kernel keeps one entry in reserve.
  */
 final class Mlx5CompletionQueue extends UverbsCompletionQueue {
+    private static final int NO_NUMBER = -1;
+
     private final MemorySegment ring;
     private final MemorySegment record;
     private final Mmio page;
@@ -32,10 +34,14 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
     private final @Nullable WqeTrace trace;
     private final int entries;
     private final int entrySize;
+    private final int ringMask;
     private final int number;
     /** Tells the adapter that an arm request is newer than the last event. */
     private final AtomicInteger events = new AtomicInteger();
     private int consumed;
+    // With the last entry's queue pair at hand, the loads that follow need not wait for the entry and the table.
+    private @Nullable Mlx5QueuePair recent;
+    private int recentNumber = NO_NUMBER;
 
     Mlx5CompletionQueue(Mlx5Device device, CompletionQueueCreation creation) {
         super(creation);
@@ -44,6 +50,7 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
         trace = device.trace();
         entries = Sizes.powerOfTwo(creation.capacity() + 1);
         entrySize = device.completionEntrySize();
+        ringMask = entries * entrySize - 1;
         ring = creation.resources().allocateDma((long) entries * entrySize);
         record = creation.resources().allocateRecord(device.doorbellRecords());
         // A zeroed entry would pass for a completion of the first lap.
@@ -71,24 +78,21 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
 
     @Override
     public int poll(CompletionSink sink, int limit) {
+        // In locals, since the JIT must read fields again after each entry's barrier.
+        MemorySegment memory = ring;
         int first = consumed;
         int polled = 0;
-        Mlx5QueuePair queuePair = null;
-        int queuePairNumber = -1;
         for (; polled < limit; polled++) {
             long at = offset(first + polled);
-            long tail = Cqe.tail(ring, at);
+            long tail = Cqe.tail(memory, at);
             if (!Cqe.isReady(tail, isOddLap(first + polled))) {
                 break;
             }
             if (trace != null) {
                 trace.completion(number, Integer.toUnsignedLong(first + polled), Decoded.cqe(ring, at));
             }
-            if (Cqe.queuePair(tail) != queuePairNumber) {
-                queuePairNumber = Cqe.queuePair(tail);
-                queuePair = queuePairs.get(queuePairNumber);
-            }
-            if (queuePair == null || !queuePair.complete(ring, at, tail, sink)) {
+            Mlx5QueuePair queuePair = Cqe.queuePair(tail) == recentNumber ? recent : find(Cqe.queuePair(tail));
+            if (queuePair == null || !queuePair.complete(memory, at, tail, sink)) {
                 if (polled == 0) {
                     throw skipSenseless(at);
                 }
@@ -120,6 +124,8 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
      * The adapter may go on writing behind the last entry seen here.
      */
     void discard(int queuePair, ReceiveSlots receives) {
+        recent = null;
+        recentNumber = NO_NUMBER;
         int waiting = 0;
         while (waiting < entries
                 && Cqe.isReady(Cqe.tail(ring, offset(consumed + waiting)), isOddLap(consumed + waiting))) {
@@ -145,6 +151,12 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
         }
     }
 
+    private @Nullable Mlx5QueuePair find(int queuePair) {
+        recent = queuePairs.get(queuePair);
+        recentNumber = recent == null ? NO_NUMBER : queuePair;
+        return recent;
+    }
+
     private void release(int count) {
         consumed += count;
         // Else the adapter could overwrite an entry that is still being read.
@@ -153,7 +165,7 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
     }
 
     private long entryStart(int position) {
-        return (long) (position & (entries - 1)) * entrySize;
+        return (position * entrySize) & ringMask;
     }
 
     /** Where the 64 bytes that {@link Cqe} describes lie. */

@@ -6,6 +6,7 @@ import static io.verbatim.mlx5.layout.AtomicSegment.SWAP_MASK;
 import static io.verbatim.mlx5.layout.AtomicSegment.SWAP_OR_ADD;
 
 import io.verbatim.Access;
+import io.verbatim.Operation;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.mlx5.layout.AtomicSegment;
@@ -54,6 +55,31 @@ final class WqeEncoder {
      * @param fence what it needs if the request asks for no fence itself
      */
     long encode(SendWork request, int position, int fence) {
+        Operation operation = request.operation();
+        if (request.bufferCount() != 1 || request.inline() || request.length(0) == 0) {
+            return encodeAny(request, position, fence);
+        }
+        if (operation == Operation.WRITE || operation == Operation.READ) {
+            RemoteAddressSegment.encode(ring, (long) offset(position) + ControlSegment.SIZE, request.remoteAddress(),
+                    request.remoteKey());
+            int opcode = operation == Operation.WRITE ? Wqe.WRITE : Wqe.READ;
+            return encodeOneBuffer(request, opcode, position, fence, REMOTE_END);
+        }
+        return operation == Operation.SEND && !datagram
+                ? encodeOneBuffer(request, Wqe.SEND, position, fence, ControlSegment.SIZE)
+                : encodeAny(request, position, fence);
+    }
+
+    /** The commonest requests lie in one block, so they can do without loops and masks. */
+    private long encodeOneBuffer(SendWork request, int opcode, int position, int fence, int bufferOffset) {
+        long start = offset(position);
+        long head = ControlSegment.head(opcode, 0, position, queuePair, bufferOffset + ScatterList.ENTRY_SIZE);
+        ScatterList.encodeEntry(ring, start + bufferOffset, request.address(0), request.length(0), request.key(0));
+        ControlSegment.encode(ring, start, head, flags(request, fence), 0);
+        return head;
+    }
+
+    private long encodeAny(SendWork request, int position, int fence) {
         int start = offset(position);
         int opcode;
         int immediate = 0;

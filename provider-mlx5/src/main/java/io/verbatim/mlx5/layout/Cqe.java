@@ -98,7 +98,7 @@ public final class Cqe {
 
     /** Whether the adapter wrote the entry on the consumer's present lap. */
     public static boolean isReady(long tail, boolean oddLap) {
-        return ((tail & OWNER) != 0) == oddLap && kind(tail) != INVALID;
+        return (tail & OWNER) == (oddLap ? OWNER : 0) && kind(tail) != INVALID;
     }
 
     public static int kind(long tail) {

@@ -51,6 +51,11 @@ public final class Wqe {
         return (size + BLOCK_SIZE - 1) >>> Integer.numberOfTrailingZeros(BLOCK_SIZE);
     }
 
+    /** Of the opcodes above, whether it is a read or an atomic. They are neighbours. */
+    public static boolean fetches(int opcode) {
+        return opcode >= READ && opcode <= MASKED_FETCH_AND_ADD;
+    }
+
     public static boolean isAtomic(int opcode) {
         return opcode == COMPARE_AND_SWAP || opcode == FETCH_AND_ADD || isMaskedAtomic(opcode);
     }
