@@ -18,10 +18,13 @@ import io.verbatim.QueuePairState;
 import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
 import io.verbatim.VerbsException;
+import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -128,18 +131,24 @@ class RingsTest {
     }
 
     @Test
-    void aBatchWithAnEmptyWindowIsNotPostedAtAll() throws InterruptedException {
+    void aBatchWithTooLargeAWindowIsNotPostedAtAll(@TempDir Path folder) throws Exception {
+        long largest = 1L << 31;
+        Path sparse = folder.resolve("sparse");
+        try (RandomAccessFile file = new RandomAccessFile(sparse.toFile(), "rw")) {
+            file.setLength(largest + 1);
+        }
         try (Device device = Emulated.open()) {
             ConnectedPair pair = ConnectedPair.open(device, spec -> spec.withExtraOperations(Operation.BIND_WINDOW));
-            MemoryRegion region = pair.client().domain().allocate(64, Access.LOCAL_WRITE, Access.WINDOW_BIND);
+            MemoryRegion region = pair.client().domain().map(sparse, Access.WINDOW_BIND);
             MemoryWindow window = pair.client().domain().allocateWindow();
             fill(pair.client().memory(), 8);
             SendRequest[] batch = {
                     new SendRequest().write(pair.client().memory(), 0, 8, pair.server().memory().remote(), 0),
-                    new SendRequest().bind(window, region, 0, 0, Access.REMOTE_READ)};
+                    new SendRequest().bind(window, region, 0, largest + 1, Access.REMOTE_READ)};
 
-            assertThatThrownBy(() -> pair.client().queuePair().postSend(batch, 2)).isInstanceOf(VerbsException.class);
-            Emulated.run(pair.client(), new SendRequest().bind(window, region, 0, 64, Access.REMOTE_READ));
+            assertThatThrownBy(() -> pair.client().queuePair().postSend(batch, 2)).isInstanceOf(VerbsException.class)
+                    .hasMessageContaining("from 1 byte to 2 GiB");
+            Emulated.run(pair.client(), new SendRequest().bind(window, region, 0, largest, Access.REMOTE_READ));
 
             assertThat(bytes(pair.server().memory(), 0, 8)).containsOnly(0);
         }

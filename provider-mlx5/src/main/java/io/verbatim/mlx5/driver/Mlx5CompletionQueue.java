@@ -165,7 +165,7 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
     }
 
     private long entryStart(int position) {
-        return (position * entrySize) & ringMask;
+        return ((long) position * entrySize) & ringMask;
     }
 
     /** Where the 64 bytes that {@link Cqe} describes lie. */

@@ -133,10 +133,13 @@ final class Mlx5QueuePair extends UverbsQueuePair {
         if (operation == null) {
             return false;
         }
-        int length = !Wqe.fetches(opcode) ? 0
+        int length = !Wqe.fetches(opcode)
+                ? 0
                 : opcode == Wqe.READ ? Cqe.byteCount(ring, at) : sends.atomicWidth(opcode, index);
         CompletionStatus status =
-                Cqe.hasPayload(tail) ? sends.scatter(index, sendPayload.of(at, tail, length)) : CompletionStatus.SUCCESS;
+                Cqe.hasPayload(tail)
+                        ? sends.scatter(index, sendPayload.of(at, tail, length))
+                        : CompletionStatus.SUCCESS;
         if (status == CompletionStatus.SUCCESS) {
             sink.sent(owner, sends.ticket(index), operation, length);
         } else {

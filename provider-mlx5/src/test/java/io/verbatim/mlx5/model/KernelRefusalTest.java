@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.verbatim.ConnectedPair;
+import io.verbatim.Device;
+import io.verbatim.SendRequest;
 import io.verbatim.VerbsException;
+import io.verbatim.mlx5.Emulated;
 import io.verbatim.mlx5.abi.CompletionQueueAbi;
 import io.verbatim.mlx5.abi.ContextAbi;
 import io.verbatim.mlx5.abi.QueuePairAbi;
@@ -117,13 +121,17 @@ class KernelRefusalTest {
     }
 
     @Test
-    void runningOutOfUarsNamesThePool() {
-        try (RawContext context = RawContext.opened()) {
-            for (int uar = 1; uar < 4096; uar++) {
+    void withNoUarLeftAnOpenDeviceCarriesOnAndANewOneNamesThePool() throws InterruptedException {
+        try (Device device = Emulated.open(); RawContext context = RawContext.opened()) {
+            // The kernel and the device have one each.
+            for (int uar = 2; uar < 4096; uar++) {
                 context.allocateUar(UarAbi.UNCACHED);
             }
 
-            refused("\"UAR pages\" is used up", () -> context.allocateUar(UarAbi.UNCACHED));
+            Emulated.run(ConnectedPair.open(device).client(), new SendRequest().write());
+
+            assertThat(device.counters()).containsEntry("send_doorbells", 1L);
+            refused("\"UAR pages\" is used up", Emulated::open);
         }
     }
 
