@@ -20,6 +20,7 @@
     <module>rdma-softnic</module>
     <module>rdma-conformance</module>
     <module>provider-sim</module>
+    <module>provider-mlx4</module>
     <module>provider-mlx5</module>
     <module>provider-qed</module>
     <module>provider-rxe</module>

@@ -41,6 +41,12 @@
     </dependency>
     <dependency>
       <groupId>io.verbatim</groupId>
+      <artifactId>provider-mlx4</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
       <artifactId>provider-mlx5</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>

@@ -30,7 +30,7 @@ public final class Comparison {
     /** Describes the first difference, if there is one. */
     public static Optional<String> firstDifference(StandIn device, List<String> stockTrace, List<String> ourTrace) {
         Comparison comparison = new Comparison(device);
-        List<Step> stock = Step.split(stockTrace);
+        List<Step> stock = Step.split(stockTrace.stream().filter(line -> !comparison.vendor.isLogLine(line)).toList());
         List<Step> ours = Step.split(ourTrace);
         for (int i = 0; i < Math.max(stock.size(), ours.size()); i++) {
             String expected = i < stock.size() ? stock.get(i).command() : NOTHING;

@@ -80,6 +80,11 @@ public interface Vendor {
         return granted;
     }
 
+    /** Whether the stock driver printed this line itself, among those of the trace. */
+    default boolean isLogLine(String line) {
+        return false;
+    }
+
     /**
      * Returns a line of the stock driver's trace without the defects that the oracle's README lists. This is the only
      * way for a difference to pass, so it must change no more than the defect explains.

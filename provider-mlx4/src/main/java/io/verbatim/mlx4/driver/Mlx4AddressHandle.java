@@ -1,0 +1,36 @@
+package io.verbatim.mlx4.driver;
+
+import io.verbatim.AddressVector;
+import io.verbatim.VerbsException;
+import io.verbatim.VerbsException.Reason;
+import io.verbatim.mlx4.layout.DatagramSegment;
+import io.verbatim.uverbs.driver.AddressHandleCreation;
+import io.verbatim.uverbs.driver.UverbsAddressHandle;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** A datagram destination, encoded once for each WQE to copy. It has no object in the kernel. */
+final class Mlx4AddressHandle extends UverbsAddressHandle {
+    private static final int PRIORITY_MASK = 7;
+
+    private final MemorySegment template = Arena.ofAuto().allocate(DatagramSegment.SIZE, Long.BYTES);
+
+    Mlx4AddressHandle(AddressHandleCreation creation) {
+        super(creation);
+        AddressVector path = creation.path();
+        boolean ethernet = creation.isEthernet();
+        if (ethernet && path.gid().isEmpty()) {
+            throw new VerbsException(Reason.INVALID_ARGUMENT, "Port " + path.port()
+                    + " is on Ethernet, where a path needs a GID. Add the peer's with AddressVector.withGid.");
+        }
+        DatagramSegment.encodeOrigin(template, 0, path.port(), Mlx4Device.numberOf(creation.domain()));
+        DatagramSegment.encodePath(template, path, ethernet);
+        if (ethernet) {
+            DatagramSegment.encodeNeighbour(template, creation.resolveNeighbour(), path.serviceLevel() & PRIORITY_MASK);
+        }
+    }
+
+    MemorySegment template() {
+        return template;
+    }
+}

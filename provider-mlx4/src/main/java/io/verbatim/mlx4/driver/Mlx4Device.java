@@ -1,0 +1,139 @@
+package io.verbatim.mlx4.driver;
+
+import io.verbatim.Capabilities;
+import io.verbatim.Limit;
+import io.verbatim.Operation;
+import io.verbatim.ResourcePool;
+import io.verbatim.mlx4.abi.AdapterLimits;
+import io.verbatim.mlx4.abi.ContextAbi;
+import io.verbatim.mlx4.layout.Cqe;
+import io.verbatim.uverbs.DeviceAttributes;
+import io.verbatim.uverbs.Mmio;
+import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.driver.AddressHandleCreation;
+import io.verbatim.uverbs.driver.CompletionQueueCreation;
+import io.verbatim.uverbs.driver.DeviceCreation;
+import io.verbatim.uverbs.driver.DoorbellRecords;
+import io.verbatim.uverbs.driver.NumberTable;
+import io.verbatim.uverbs.driver.QueuePairCreation;
+import io.verbatim.uverbs.driver.SharedReceiveQueueCreation;
+import io.verbatim.uverbs.driver.UverbsAddressHandle;
+import io.verbatim.uverbs.driver.UverbsCompletionQueue;
+import io.verbatim.uverbs.driver.UverbsDevice;
+import io.verbatim.uverbs.driver.UverbsDomain;
+import io.verbatim.uverbs.driver.UverbsQueuePair;
+import io.verbatim.uverbs.driver.UverbsSharedReceiveQueue;
+import java.util.List;
+
+/** An open mlx4 device, and what its queues share. */
+public final class Mlx4Device extends UverbsDevice {
+    /** A cache line, so that threads that post to different queues do not contend. */
+    static final int DOORBELL_RECORD_SPACING = 64;
+
+    private final int completionEntrySize;
+    private final boolean shrinksWqes;
+    private final boolean stampsWholeSlots;
+    private final Mmio doorbells;
+    private final BlueFlame blueFlame;
+    private final DoorbellRecords doorbellRecords;
+    private final NumberTable<Mlx4QueuePair> queuePairs = new NumberTable<>();
+
+    public Mlx4Device(DeviceCreation creation) {
+        super(creation);
+        int version = uverbs().identity().abiVersion();
+        VendorData data = VendorData.of(0, ContextAbi.replySize(version));
+        creation.getContext(data);
+        int offered = version == ContextAbi.VERSION ? ContextAbi.CAPABILITIES.get(data.reply()) : 0;
+        completionEntrySize = (offered & ContextAbi.LARGE_CQE) != 0 ? ContextAbi.CQE_SIZE.get(data.reply()) : Cqe.SIZE;
+        shrinksWqes = (offered & ContextAbi.SHRINKING_WQES) != 0;
+        stampsWholeSlots = creation.settings().get(DriverOptions.STAMPING) == DriverOptions.Stamping.WHOLE;
+
+        long pageSize = uverbs().pageSize();
+        doorbells = creation.resources().mapRegisters(ContextAbi.DOORBELL_PAGE * pageSize, pageSize);
+        blueFlame = BlueFlame.map(creation, ContextAbi.REGISTER_SIZE.get(ContextAbi.commonPart(data.reply(), version)));
+        doorbellRecords = new DoorbellRecords(uverbs(), DOORBELL_RECORD_SPACING);
+    }
+
+    @Override
+    protected void describe(Capabilities.Builder capabilities) {
+        // The kernel does not tell user space, but its own masked_atomic_cap is always its atomic_cap.
+        boolean atomics = attributes().atomics() != DeviceAttributes.Atomics.NONE;
+        capabilities.operation(Operation.MASKED_COMPARE_AND_SWAP, atomics)
+                .operation(Operation.MASKED_FETCH_AND_ADD, atomics)
+                .limit(Limit.INLINE_BYTES, SendShape.INLINE_LIMIT);
+        if (attributes().hasAny(DeviceAttributes.WINDOW_TYPE_2A | DeviceAttributes.WINDOW_TYPE_2B)
+                && attributes().limit(Limit.WINDOWS) == 0) {
+            // Linux leaves max_mw at 0. Windows come out of the same table as regions.
+            capabilities.operations(Operation.BIND_WINDOW, Operation.LOCAL_INVALIDATE, Operation.SEND_WITH_INVALIDATE)
+                    .limit(Limit.WINDOWS, attributes().limit(Limit.REGIONS));
+        }
+    }
+
+    @Override
+    protected UverbsCompletionQueue newCompletionQueue(CompletionQueueCreation creation) {
+        return new Mlx4CompletionQueue(this, creation);
+    }
+
+    @Override
+    protected UverbsQueuePair newQueuePair(QueuePairCreation creation) {
+        return new Mlx4QueuePair(this, creation);
+    }
+
+    @Override
+    protected UverbsSharedReceiveQueue newSharedReceiveQueue(SharedReceiveQueueCreation creation) {
+        return new Mlx4SharedReceiveQueue(this, creation);
+    }
+
+    @Override
+    protected UverbsAddressHandle newAddressHandle(AddressHandleCreation creation) {
+        return new Mlx4AddressHandle(creation);
+    }
+
+    @Override
+    protected VendorData domainData() {
+        return VendorData.of(0, ContextAbi.DOMAIN_REPLY_SIZE);
+    }
+
+    @Override
+    protected List<ResourcePool> driverPools() {
+        int registers = blueFlame.isAvailable() ? 1 : 0;
+        return List.of(ResourcePool.of(BlueFlame.POOL, registers, Math.min(registers, queuePairs.size()), 0));
+    }
+
+    static int numberOf(UverbsDomain domain) {
+        return ContextAbi.DOMAIN_NUMBER.get(domain.reply());
+    }
+
+    /** The most slots that the kernel takes for a send ring. */
+    int mostSendSlots() {
+        return Math.toIntExact(attributes().limit(Limit.QUEUE_DEPTH) + AdapterLimits.MOST_SPARE_SLOTS);
+    }
+
+    int completionEntrySize() {
+        return completionEntrySize;
+    }
+
+    boolean shrinksWqes() {
+        return shrinksWqes;
+    }
+
+    boolean stampsWholeSlots() {
+        return stampsWholeSlots;
+    }
+
+    Mmio doorbells() {
+        return doorbells;
+    }
+
+    BlueFlame blueFlame() {
+        return blueFlame;
+    }
+
+    DoorbellRecords doorbellRecords() {
+        return doorbellRecords;
+    }
+
+    NumberTable<Mlx4QueuePair> queuePairs() {
+        return queuePairs;
+    }
+}

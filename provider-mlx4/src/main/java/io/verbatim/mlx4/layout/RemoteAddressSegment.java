@@ -1,0 +1,39 @@
+package io.verbatim.mlx4.layout;
+
+import static io.verbatim.uverbs.layout.BigEndian.BE32;
+import static io.verbatim.uverbs.layout.BigEndian.BE64;
+import static io.verbatim.uverbs.layout.BigEndian.pair;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The target of a write, read or atomic: struct mlx4_wqe_raddr_seg.
+ *
+ * <pre>
+ * 0                 8            12         16
+ * +-----------------+------------+----------+
+ * | virtual address | remote key | reserved |
+ * +-----------------+------------+----------+
+ * </pre>
+ */
+public final class RemoteAddressSegment {
+    public static final int SIZE = 16;
+
+    private static final int KEY_OFFSET = 8;
+
+    private RemoteAddressSegment() {
+    }
+
+    public static void encode(MemorySegment ring, long at, long address, int key) {
+        ring.set(BE64, at, address);
+        ring.set(BE64, at + KEY_OFFSET, pair(key, 0));
+    }
+
+    public static long address(MemorySegment ring, long at) {
+        return ring.get(BE64, at);
+    }
+
+    public static int key(MemorySegment ring, long at) {
+        return ring.get(BE32, at + KEY_OFFSET);
+    }
+}

@@ -1,0 +1,76 @@
+package io.verbatim.mlx4.model;
+
+import io.verbatim.Limit;
+import io.verbatim.ResourcePool;
+import io.verbatim.Transport;
+import io.verbatim.mlx4.abi.AdapterLimits;
+import io.verbatim.softnic.model.AdapterContext;
+import io.verbatim.softnic.model.ContextModel;
+import io.verbatim.softnic.model.DeviceModel;
+import io.verbatim.softnic.model.DeviceProfile;
+import io.verbatim.softnic.model.IdPool;
+import io.verbatim.spi.Option;
+import io.verbatim.spi.Settings;
+import io.verbatim.uverbs.DeviceAttributes;
+import io.verbatim.uverbs.DeviceIdentity;
+import io.verbatim.uverbs.VendorData;
+import java.util.List;
+import java.util.Map;
+
+/** An emulated ConnectX-3 with one port, and its kernel driver. */
+public final class Mlx4Model implements DeviceModel {
+    public static final List<Option<?>> OPTIONS = Variant.OPTIONS;
+
+    static final int PORT = 1;
+    static final int BUFFERS = 32;
+    /** The adapter takes reads of at most 512 bytes, less a control and a remote-address segment. */
+    static final int READ_BUFFERS = 30;
+
+    private static final int MELLANOX = 0x15b3;
+    private static final int CONNECTX_3 = 0x1003;
+    private static final int COMPLETION_ENTRIES = 1 << 22;
+    private static final int INITIATOR_DEPTH = 128;
+    private static final int RESPONDER_DEPTH = 16;
+    private static final int UAR_PAGES = 1024;
+
+    private final Variant variant;
+    private final Counters counters = new Counters();
+    private final IdPool uarPages = new IdPool("UAR pages", UAR_PAGES, 0);
+
+    public Mlx4Model(Settings settings) {
+        variant = Variant.of(settings);
+    }
+
+    @Override
+    public DeviceProfile profile() {
+        Transport transport = variant.ethernet() ? Transport.ROCE : Transport.INFINIBAND;
+        return DeviceProfile
+                .of(new DeviceIdentity("mlx4_emulated", transport, MELLANOX, CONNECTX_3, variant.abiVersion()))
+                .withAtomics(variant.atomics() ? DeviceAttributes.Atomics.DEVICE : DeviceAttributes.Atomics.NONE)
+                .withLimit(Limit.QUEUE_PAIRS, AdapterLimits.QUEUE_PAIRS)
+                .withLimit(Limit.QUEUE_DEPTH, AdapterLimits.RING_SLOTS - AdapterLimits.MOST_SPARE_SLOTS)
+                .withLimit(Limit.SHARED_RECEIVE_DEPTH, AdapterLimits.RING_SLOTS - 1)
+                .withLimit(Limit.COMPLETIONS, COMPLETION_ENTRIES - 1)
+                .withLimit(Limit.SEND_BUFFERS, BUFFERS)
+                .withLimit(Limit.READ_BUFFERS, READ_BUFFERS)
+                .withLimit(Limit.RECEIVE_BUFFERS, BUFFERS)
+                .withLimit(Limit.SHARED_RECEIVE_BUFFERS, BUFFERS - 1)
+                .withLimit(Limit.INITIATOR_DEPTH, INITIATOR_DEPTH)
+                .withLimit(Limit.RESPONDER_DEPTH, RESPONDER_DEPTH);
+    }
+
+    @Override
+    public ContextModel openContext(AdapterContext context, VendorData data) {
+        return new KernelContext(new Host(variant, counters, context), uarPages, data);
+    }
+
+    @Override
+    public List<ResourcePool> pools() {
+        return List.of(uarPages.snapshot());
+    }
+
+    @Override
+    public Map<String, Long> counters() {
+        return counters.snapshot();
+    }
+}

@@ -1,0 +1,52 @@
+package io.verbatim.softnic.model;
+
+import io.verbatim.uverbs.layout.ReceiveCounter;
+import io.verbatim.uverbs.layout.ScatterList;
+import java.lang.foreign.MemorySegment;
+
+/** The device's side of a receive ring whose WQEs are {@link ScatterList}s, announced by a {@link ReceiveCounter}. */
+public final class ScatterRing {
+    private final MemorySegment ring;
+    private final MemorySegment record;
+    private final int stride;
+    private int fetched;
+
+    /** The ring's size and the stride are powers of two. */
+    public ScatterRing(MemorySegment ring, MemorySegment record, int stride) {
+        this.ring = ring;
+        this.record = record;
+        this.stride = stride;
+    }
+
+    /** For {@link QueuePairModel#fetchReceive}. The tag is the WQE's position, in 16 bits. */
+    public boolean fetch(ReceiveDescriptor receive) {
+        if (waiting(record, fetched, ring.byteSize() / stride) == 0) {
+            return false;
+        }
+        long at = ((long) fetched * stride) & (ring.byteSize() - 1);
+        decode(ring, at, at + stride, receive);
+        receive.tag(fetched);
+        fetched = (fetched + 1) & ReceiveCounter.MASK;
+        return true;
+    }
+
+    public void rewind() {
+        fetched = 0;
+    }
+
+    /** The receives that a doorbell record shows beyond those fetched. */
+    static int waiting(MemorySegment record, int fetched, long slots) {
+        int waiting = (ReceiveCounter.get(record) - fetched) & ReceiveCounter.MASK;
+        if (waiting > slots) {
+            throw new DeviceFault(
+                    "A doorbell record announces %d new receives in a queue of %d".formatted(waiting, slots));
+        }
+        return waiting;
+    }
+
+    static void decode(MemorySegment ring, long from, long to, ReceiveDescriptor receive) {
+        for (long at = from; at < to && !ScatterList.isTerminator(ring, at); at += ScatterList.ENTRY_SIZE) {
+            receive.addBuffer(ScatterList.address(ring, at), ScatterList.length(ring, at), ScatterList.key(ring, at));
+        }
+    }
+}
