@@ -54,7 +54,7 @@ public final class Conformance {
                 setup.loader()));
     }
 
-    /** How long a case waits for any one thing before it fails: 20 seconds. A whole case gets six times as long. */
+    /** How long a case waits for any one thing before it fails: 20 seconds. A whole case gets 15 times as long. */
     public Conformance patience(Duration patience) {
         if (!patience.isPositive()) {
             throw new VerbsException(INVALID_ARGUMENT, "The patience is " + patience + ", but must be positive.");

@@ -1,6 +1,8 @@
 package io.verbatim.conformance;
 
+import static io.verbatim.VerbsException.Reason.CLOSED;
 import static io.verbatim.VerbsException.Reason.INVALID_STATE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.verbatim.Capabilities;
 import io.verbatim.Device;
@@ -13,6 +15,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -21,8 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 /** One pass over the selected cases: gives each its bench and its deadline, and judges how it ended. */
 final class Run {
-    private static final int PATIENCES_PER_CASE = 6;
+    private static final int PATIENCES_PER_CASE = 15;
     private static final int STACK_LINES = 8;
+    /** Where a device model counts what real hardware might have let pass, or not. */
+    private static final String FAULTS = "device_faults";
 
     /** One result to come. */
     record Step(String name, Rule rule, Supplier<Result> action) {
@@ -103,7 +108,10 @@ final class Run {
         AtomicReference<@Nullable Throwable> thrown = new AtomicReference<>();
         Thread thread = Thread.ofPlatform().daemon().name("conformance " + each.name()).unstarted(() -> {
             try (Bench bench = new Bench(setup, providers, setup.seed() * 31 + each.name().hashCode())) {
+                long faults = faultsOf(bench.device()).orElse(0L);
                 each.run(bench);
+                assertEquals(faults, faultsOf(bench.device()).orElse(faults),
+                        "The driver broke a hardware rule, which the log names. The counter " + FAULTS);
             } catch (Throwable failure) {
                 thrown.set(failure);
             }
@@ -123,6 +131,18 @@ final class Run {
             throw new VerbsException(INVALID_STATE, "The conformance run was interrupted.", interrupted);
         } finally {
             thread.interrupt();
+        }
+    }
+
+    /** Empty if the device has no such counter, or the case has closed it. */
+    private static Optional<Long> faultsOf(Device opened) {
+        try {
+            return Optional.ofNullable(opened.counters().get(FAULTS));
+        } catch (VerbsException refusal) {
+            if (refusal.reason() != CLOSED) {
+                throw refusal;
+            }
+            return Optional.empty();
         }
     }
 

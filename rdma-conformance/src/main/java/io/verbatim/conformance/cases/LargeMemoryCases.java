@@ -3,6 +3,7 @@ package io.verbatim.conformance.cases;
 import static io.verbatim.Access.REMOTE_READ;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import com.sun.management.OperatingSystemMXBean;
 import io.verbatim.Limit;
 import io.verbatim.MemoryRegion;
 import io.verbatim.SendRequest;
@@ -34,7 +35,7 @@ final class LargeMemoryCases {
         long size = FOUR_GIB + 4096;
         bench.require(bench.device().capabilities().limit(Limit.REGION_BYTES) >= size, "regions over 4 GiB");
         // The file is sparse, but an adapter pins every page of it.
-        bench.require(ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
+        bench.require(ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
                 .getTotalMemorySize() >= 2 * size, "a machine that could pin 4 GiB");
         Map<Long, byte[]> marks = new TreeMap<>();
         Path file = bench.file(new byte[0]);
