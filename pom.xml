@@ -29,6 +29,7 @@
     <module>benchmarks</module>
     <module>rdma-cli</module>
     <module>kernel-tests</module>
+    <module>system-tests</module>
     <module>examples/provider-template.xml</module>
   </modules>
 

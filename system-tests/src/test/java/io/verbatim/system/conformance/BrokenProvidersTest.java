@@ -1,0 +1,47 @@
+package io.verbatim.system.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbatim.VerbsException;
+import io.verbatim.conformance.Conformance;
+import io.verbatim.conformance.Outcome;
+import io.verbatim.conformance.Result;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The suite can fail: each deliberate defect is caught by the rule that it breaks. */
+class BrokenProvidersTest {
+    private static final long SEED = 1;
+    private static final Duration BRIEF = Duration.ofMillis(150);
+
+    @ParameterizedTest
+    @EnumSource
+    void isCaughtByItsRule(Defect defect) {
+        Conformance suite = Conformance.of(BrokenProvider.with(defect));
+        Result result = judge(defect.symptom == Defect.Symptom.SILENCE ? suite.patience(BRIEF) : suite, defect);
+
+        assertThat(result.outcome()).isEqualTo(Outcome.FAILED);
+        assertThat(result.rule().number()).isEqualTo(defect.rule);
+        assertThat(result.message()).contains("Rule " + defect.rule + ": ",
+                "--only " + defect.catcher + " --seed " + SEED);
+        assertThat(result.cause()).as("a verdict, and no accident of the wiretap").get()
+                .isInstanceOfAny(AssertionError.class, VerbsException.class);
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "GARBAGE_ON_THE_DATA_PATH")
+    void passesWhenRepaired(Defect defect) {
+        Result result = judge(Conformance.of(BrokenProvider.repairedOf(defect)), defect);
+
+        assertThat(result.outcome()).as(result.message()).isEqualTo(Outcome.PASSED);
+    }
+
+    private static Result judge(Conformance suite, Defect defect) {
+        List<Result> results = suite.only(defect.catcher).seed(SEED).run(_ -> {
+        }).results();
+        assertThat(results).hasSize(1);
+        return results.getFirst();
+    }
+}

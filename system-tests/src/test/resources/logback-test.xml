@@ -1,0 +1,4 @@
+<configuration>
+  <!-- Broken providers provoke warnings and errors on purpose. -->
+  <root level="WARN"/>
+</configuration>
