@@ -235,7 +235,15 @@ final class NotificationCases {
         assertTrue(end.completions().awaitNotification(bench.patience()), "No notification came");
     }
 
+    /** First waits for later notifications of other queues, which an earlier one would hardly still be behind. */
     private static void assertSilent(Bench bench, End end) throws InterruptedException {
+        End later = bench.connect();
+        later.completions().arm();
+        later.peer().completions().arm();
+        later.peer().receive(1, 0, 0);
+        later.post(later.send().signaled());
+        assertNotified(bench, later);
+        assertNotified(bench, later.peer());
         assertFalse(end.completions().awaitNotification(bench.moment()), "A notification came");
     }
 }
