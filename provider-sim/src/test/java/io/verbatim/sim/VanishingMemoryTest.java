@@ -10,6 +10,7 @@ import static io.verbatim.CompletionStatus.REM_OP_ERR;
 import static io.verbatim.CompletionStatus.SUCCESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbatim.Access;
 import io.verbatim.Completion;
@@ -89,7 +90,7 @@ class VanishingMemoryTest {
         MemoryRegion gone = vanished("file", pair.client().domain());
         SendRequest write = new SendRequest().write(gone, KEPT, 8, pair.server().memory().remote(), 0).inline();
 
-        assertThat(Sim.run(pair.client().queuePair(), write)).isEqualTo(LOC_PROT_ERR);
+        assertThatThrownBy(() -> pair.client().queuePair().postSend(write)).hasMessageContaining("cut short");
     }
 
     /** The JVM reports a truncated file differently from compiled code, and a compiler may drop a probing load. */

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbatim.spi.AtomicMath;
+import io.verbatim.spi.GuardedMemory;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 

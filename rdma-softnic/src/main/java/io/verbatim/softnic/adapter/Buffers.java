@@ -1,5 +1,6 @@
 package io.verbatim.softnic.adapter;
 
+import io.verbatim.spi.GuardedMemory;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;

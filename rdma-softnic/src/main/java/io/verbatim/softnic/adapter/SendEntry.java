@@ -4,6 +4,7 @@ import io.verbatim.Access;
 import io.verbatim.CompletionStatus;
 import io.verbatim.Operation;
 import io.verbatim.softnic.model.SendDescriptor;
+import io.verbatim.spi.GuardedMemory;
 import io.verbatim.spi.SendWork;
 import java.lang.foreign.MemorySegment;
 import java.util.EnumSet;

@@ -1,5 +1,6 @@
 package io.verbatim.uverbs.driver;
 
+import io.verbatim.spi.GuardedMemory;
 import io.verbatim.uverbs.Uverbs.AddressWindow;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -51,8 +52,7 @@ public final class RegisteredMemory {
         try {
             MemorySegment.copy(source, sourceOffset, target, offset, length);
             if (target.isMapped()) {
-                // Compiled code hears of a fault in a mapping only when it next returns from a native call like this.
-                var _ = Thread.holdsLock(target);
+                GuardedMemory.raisePendingFault();
             }
             return true;
         } catch (IllegalStateException | InternalError gone) {

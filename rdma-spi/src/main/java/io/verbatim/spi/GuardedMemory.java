@@ -1,4 +1,4 @@
-package io.verbatim.softnic.adapter;
+package io.verbatim.spi;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
@@ -9,7 +9,7 @@ import java.lang.invoke.VarHandle;
  * Survives memory that its owner has taken away. A closed arena throws {@link IllegalStateException} at once. A
  * truncated file raises a signal, which the JVM turns into an {@link InternalError} at some later point of the thread.
  */
-final class GuardedMemory {
+public final class GuardedMemory {
     private static final VarHandle BYTE = JAVA_BYTE.varHandle();
 
     @SuppressWarnings("UnusedVariable") // Written so that the JIT keeps the load.
@@ -19,7 +19,7 @@ final class GuardedMemory {
     }
 
     /** Whether the bytes before {@code end}, which is positive, can be touched. Truncation takes a file's tail. */
-    static boolean isReachable(MemorySegment memory, long end) {
+    public static boolean isReachable(MemorySegment memory, long end) {
         if (!memory.isMapped()) {
             return memory.scope().isAlive();
         }
@@ -34,7 +34,7 @@ final class GuardedMemory {
 
     /** Throws the error of an earlier access now: HotSpot delivers it when a native method, such as this, returns. */
     @SuppressWarnings("ReturnValueIgnored")
-    static void raisePendingFault() {
+    public static void raisePendingFault() {
         Thread.holdsLock(BYTE);
     }
 }
