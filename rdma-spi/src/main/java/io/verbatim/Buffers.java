@@ -9,7 +9,11 @@ import org.jspecify.annotations.Nullable;
 class Buffers implements BufferList {
     private static final Further[] NONE = {};
 
+    /** The flag that the list has more than one buffer. The other bits of {@link #flags} are a subclass's. */
+    static final int SEVERAL_BUFFERS = 1;
+
     long id;
+    int flags;
     private int count;
     private long total;
     private long firstAddress;
@@ -91,6 +95,7 @@ class Buffers implements BufferList {
             further = Arrays.copyOf(further, count);
             further[count - 1] = new Further();
         }
+        flags |= SEVERAL_BUFFERS;
         Further buffer = further[count - 1];
         buffer.address = address;
         buffer.length = length;

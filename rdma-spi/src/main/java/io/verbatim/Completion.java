@@ -7,14 +7,17 @@ import org.jspecify.annotations.Nullable;
 /** The end of one request ({@code ibv_wc}): a reused view, valid only while its handler runs. */
 public final class Completion {
     private static final Operation[] OPERATIONS = Operation.values();
+    // What it is, in one word: it takes one store, where an enum's reference would also cost a GC barrier.
+    private static final int OPERATION_MASK = 0xff;
+    private static final int NO_OPERATION = OPERATION_MASK;
+    private static final int RECEIVE = 1 << 8;
+    private static final int DISCARDED = 1 << 9;
+    private static final int STATUS_SHIFT = 16;
 
     @Nullable
-    QueuePairLink owner;
+    SendQueue owner;
     long id;
-    boolean receive;
-    /** Enums are kept as numbers, since storing a reference costs a GC barrier. */
-    int statusCode;
-    int operationOrdinal;
+    private int kind;
     int length;
     /** The immediate, the invalidated key, or the vendor's error code. */
     int detail;
@@ -22,8 +25,6 @@ public final class Completion {
     int sourceLid;
     int serviceLevel;
     boolean routingHeader;
-    /** Its queue pair was reset or closed before it could be delivered. */
-    boolean discarded;
 
     Completion() {
     }
@@ -44,15 +45,15 @@ public final class Completion {
 
     /** Whether the request was a receive, and not one of the send queue. Known for failures too. */
     public boolean isReceive() {
-        return receive;
+        return (kind & RECEIVE) != 0;
     }
 
     public CompletionStatus status() {
-        return isSuccess() ? CompletionStatus.SUCCESS : CompletionStatus.ofCode(statusCode);
+        return isSuccess() ? CompletionStatus.SUCCESS : CompletionStatus.ofCode(kind >>> STATUS_SHIFT);
     }
 
     public boolean isSuccess() {
-        return statusCode == 0;
+        return kind >>> STATUS_SHIFT == 0;
     }
 
     /** Throws unless it succeeded, with the status in words and, for a flush, what failed the queue pair. */
@@ -67,11 +68,11 @@ public final class Completion {
      * request, nor for an unsignalled one that a drain hands back; this then throws.
      */
     public Operation operation() {
-        if (operationOrdinal < 0) {
+        if ((kind & OPERATION_MASK) == NO_OPERATION) {
             requireSuccess();
             throw new VerbsException(Reason.INVALID_STATE, "The operation of an unsignalled request is not known.");
         }
-        return OPERATIONS[operationOrdinal];
+        return OPERATIONS[kind & OPERATION_MASK];
     }
 
     /** The bytes received (on UD with the 40 of the header), read or fetched. Otherwise 0. */
@@ -80,7 +81,7 @@ public final class Completion {
     }
 
     public boolean hasImmediate() {
-        return receive && isSuccess() && operation().hasImmediate();
+        return isReceive() && isSuccess() && operation().hasImmediate();
     }
 
     /** The peer's immediate; 0 unless {@link #hasImmediate()}. */
@@ -89,7 +90,7 @@ public final class Completion {
     }
 
     public boolean hasInvalidatedKey() {
-        return receive && isSuccess() && operation() == Operation.SEND_WITH_INVALIDATE;
+        return isReceive() && isSuccess() && operation() == Operation.SEND_WITH_INVALIDATE;
     }
 
     /** The key that the peer's send revoked; 0 unless {@link #hasInvalidatedKey()}. */
@@ -104,33 +105,56 @@ public final class Completion {
 
     /** For a received datagram: the sender's queue pair. Otherwise 0, like the three below. */
     public int sourceQueuePair() {
-        return receive ? sourceQueuePair : 0;
+        return isReceive() ? sourceQueuePair : 0;
     }
 
     /** For a datagram received on InfiniBand: the sender's LID. */
     public int sourceLid() {
-        return receive ? sourceLid : 0;
+        return isReceive() ? sourceLid : 0;
     }
 
     public int serviceLevel() {
-        return receive ? serviceLevel : 0;
+        return isReceive() ? serviceLevel : 0;
     }
 
     /** For a received datagram: whether its first 40 bytes hold a routing header. */
     public boolean hasRoutingHeader() {
-        return receive && routingHeader;
+        return isReceive() && routingHeader;
     }
 
     @Override
     public String toString() {
-        return (receive ? "receive " : "send ") + id + " on " + queuePair() + ": " + status();
+        return (isReceive() ? "receive " : "send ") + id + " on " + queuePair() + ": " + status();
+    }
+
+    void succeeded(boolean receive, Operation operation, int bytes) {
+        kind = (receive ? RECEIVE : 0) | operation.ordinal();
+        length = bytes;
+    }
+
+    /** For a request of which the device tells no more than the status. */
+    void ended(boolean receive, CompletionStatus status, int vendorCode) {
+        kind = (receive ? RECEIVE : 0) | NO_OPERATION | status.code() << STATUS_SHIFT;
+        length = 0;
+        detail = vendorCode;
+    }
+
+    /** Its queue pair was reset or closed before it could be delivered. */
+    void discard() {
+        kind |= DISCARDED;
+    }
+
+    boolean isDiscarded() {
+        return (kind & DISCARDED) != 0;
     }
 
     VerbsException failure() {
         VerbsException first = status() == CompletionStatus.WR_FLUSH_ERR ? queuePair().failure().orElse(null) : null;
-        return new VerbsException(Reason.REQUEST_FAILED, (receive ? "Receive " : "Request ") + id + " on " + queuePair()
-                + " ended with " + status() + ": " + status().meaning()
-                + (detail == 0 ? "." : " (vendor code 0x" + Integer.toHexString(detail) + ").")
-                + (first == null ? "" : " The first cause: " + first.getMessage()), first);
+        return new VerbsException(Reason.REQUEST_FAILED,
+                (isReceive() ? "Receive " : "Request ") + id + " on " + queuePair()
+                        + " ended with " + status() + ": " + status().meaning()
+                        + (detail == 0 ? "." : " (vendor code 0x" + Integer.toHexString(detail) + ").")
+                        + (first == null ? "" : " The first cause: " + first.getMessage()),
+                first);
     }
 }

@@ -1,6 +1,7 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.spi.CompletionQueueDriver;
 import io.verbatim.spi.CompletionSink;
 import io.verbatim.spi.QueuePairOwner;
 import java.util.Arrays;
@@ -9,17 +10,24 @@ import org.jspecify.annotations.Nullable;
 /**
  * Completions that have left the driver and not yet reached a handler. Filling it frees the requests' slots.
  *
- * <p>Everything here runs under the completion queue's lock, except {@link #take}, which the one delivering thread
- * calls for entries that it saw under that lock.
+ * <p>Everything here runs under its lock, which is the completion queue's, except {@link #take}.
  */
-final class CompletionBuffer implements CompletionSink {
+final class CompletionBuffer extends QueueLock implements CompletionSink {
     static final int BATCH = 32;
-    private static final int UNKNOWN_OPERATION = -1;
 
-    private volatile Completion[] entries = grown(new Completion[0], BATCH);
+    private Completion[] entries = grown(new Completion[0], BATCH);
     private int next;
     private int end;
     private @Nullable VerbsException fault;
+
+    CompletionBuffer(boolean locked) {
+        super(locked);
+    }
+
+    /** Read it under the lock, for {@link #take}. If the buffer grows later, the entries stay the same objects. */
+    Completion[] entries() {
+        return entries;
+    }
 
     int size() {
         return end - next;
@@ -31,17 +39,30 @@ final class CompletionBuffer implements CompletionSink {
         end = 0;
     }
 
-    Completion take() {
-        return entries[next++];
+    /** For the one delivering thread, and only as often as it saw entries under the lock. */
+    Completion take(Completion[] seen) {
+        return seen[next++];
     }
 
-    /** Throws once for each time that the driver broke its contract. */
-    void throwFault() {
+    /**
+     * Polls until it holds {@code wanted} entries or the driver has no more, and returns how many of them it has. It
+     * throws once for each time that the driver broke its contract. Only while no handler holds a view.
+     */
+    int fill(CompletionQueueDriver driver, int wanted) {
+        int missing = wanted - size();
+        if (missing == wanted) {
+            rewind();
+        }
+        if (missing > 0 && driver.poll(this, missing) == missing && size() < wanted) {
+            // Some were probes, which are not kept.
+            return fill(driver, wanted);
+        }
         VerbsException found = fault;
         if (found != null) {
             fault = null;
             throw found;
         }
+        return Math.min(size(), wanted);
     }
 
     boolean holdsAnyOf(QueuePair queuePair) {
@@ -56,26 +77,24 @@ final class CompletionBuffer implements CompletionSink {
     void discardAllOf(QueuePair queuePair) {
         for (int i = next; i < end; i++) {
             if (isOwn(entries[i], queuePair)) {
-                entries[i].discarded = true;
+                entries[i].discard();
             }
         }
     }
 
     @Override
     public void sent(QueuePairOwner owner, int ticket, Operation operation, int length) {
-        Completion completion = retireSend((QueuePairLink) owner, ticket, CompletionStatus.SUCCESS);
+        Completion completion = retireSend((SendQueue) owner, ticket, CompletionStatus.SUCCESS);
         if (completion != null) {
-            completion.operationOrdinal = operation.ordinal();
-            completion.length = length;
+            completion.succeeded(false, operation, length);
         }
     }
 
     @Override
     public void received(QueuePairOwner owner, int ticket, Operation operation, int length, int immediateOrKey) {
-        Completion completion = retireReceive((QueuePairLink) owner, ticket);
+        Completion completion = retireReceive((SendQueue) owner, ticket);
         if (completion != null) {
-            completion.operationOrdinal = operation.ordinal();
-            completion.length = length;
+            completion.succeeded(true, operation, length);
             completion.detail = immediateOrKey;
         }
     }
@@ -93,53 +112,49 @@ final class CompletionBuffer implements CompletionSink {
 
     @Override
     public void failed(QueuePairOwner owner, boolean receive, int ticket, CompletionStatus status, int vendorCode) {
-        QueuePairLink link = (QueuePairLink) owner;
-        Completion completion = receive ? retireReceive(link, ticket) : retireSend(link, ticket, status);
+        SendQueue queue = (SendQueue) owner;
+        Completion completion = receive ? retireReceive(queue, ticket) : retireSend(queue, ticket, status);
         if (completion != null) {
-            completion.statusCode = status.code();
-            completion.operationOrdinal = UNKNOWN_OPERATION;
-            completion.length = 0;
-            completion.detail = vendorCode;
-            link.queuePair.control.onFailure(completion);
+            completion.ended(receive, status, vendorCode);
+            queue.queuePair.control.onFailure(completion);
         }
     }
 
     /** Returns null if the application is not to see it. */
-    private @Nullable Completion retireSend(QueuePairLink owner, int lowBits, CompletionStatus status) {
-        QueuePair queuePair = owner.queuePair;
-        SendQueue queue = queuePair.sends;
+    private @Nullable Completion retireSend(SendQueue queue, int lowBits, CompletionStatus status) {
+        // Read first, since the JIT must read every other field again after these.
+        boolean draining = queue.isDraining();
+        boolean probing = queue.isProbing();
         int ticket = queue.widen(lowBits);
         if (!queue.isIssued(ticket)) {
-            return notOutstanding(owner, "send", lowBits);
+            return notOutstanding(queue, "send", lowBits);
         }
-        if (queuePair.control.drain.isActive()) {
-            handBackUnsignaled(owner, ticket);
+        if (draining) {
+            handBackUnsignaled(queue, ticket);
         }
-        if (queue.isProbe(ticket)) {
+        if (probing && ticket == queue.probeTicket()) {
             queue.tail(ticket + 1);
             queue.probeCompleted();
-            queuePair.control.onProbeCompleted(status);
+            queue.queuePair.control.onProbeCompleted(status);
             return null;
         }
-        Completion completion = append(owner, false);
+        Completion completion = append(queue);
         completion.id = queue.id(ticket);
         queue.tail(ticket + 1);
         return completion;
     }
 
     /** Requests that a later completion retires had succeeded, or they would have had completions of their own. */
-    private void handBackUnsignaled(QueuePairLink owner, int before) {
-        SendQueue queue = owner.queuePair.sends;
+    private void handBackUnsignaled(SendQueue queue, int before) {
         for (int ticket = queue.tail(); ticket != before; ticket++) {
-            Completion completion = append(owner, false);
+            Completion completion = append(queue);
             completion.id = queue.id(ticket);
-            completion.operationOrdinal = UNKNOWN_OPERATION;
-            completion.length = 0;
+            completion.ended(false, CompletionStatus.SUCCESS, 0);
         }
     }
 
-    private @Nullable Completion retireReceive(QueuePairLink owner, int lowBits) {
-        Completion completion = append(owner, true);
+    private @Nullable Completion retireReceive(SendQueue owner, int lowBits) {
+        Completion completion = append(owner);
         completion.sourceQueuePair = 0;
         completion.sourceLid = 0;
         completion.serviceLevel = 0;
@@ -161,7 +176,7 @@ final class CompletionBuffer implements CompletionSink {
     }
 
     @SuppressWarnings("ReferenceEquality") // Storing the same reference again would cost a GC barrier.
-    private Completion append(QueuePairLink owner, boolean receive) {
+    private Completion append(SendQueue owner) {
         Completion[] all = entries;
         if (end == all.length) {
             all = grown(all, 2 * end);
@@ -171,13 +186,10 @@ final class CompletionBuffer implements CompletionSink {
         if (completion.owner != owner) {
             completion.owner = owner;
         }
-        completion.receive = receive;
-        completion.statusCode = 0;
-        completion.discarded = false;
         return completion;
     }
 
-    private @Nullable Completion notOutstanding(QueuePairLink owner, String kind, int ticket) {
+    private @Nullable Completion notOutstanding(SendQueue owner, String kind, int ticket) {
         fault = new VerbsException(Reason.DEVICE_FAILURE, "The device completed " + kind + " ticket " + ticket + " of "
                 + owner.queuePair + ", which is not outstanding. This is a fault of the provider or the device.");
         return null;
@@ -185,8 +197,8 @@ final class CompletionBuffer implements CompletionSink {
 
     /** A shared queue's receive is not the queue pair's own: its buffer must get back to the application. */
     private static boolean isOwn(Completion completion, QueuePair queuePair) {
-        return !completion.discarded && completion.queuePair().equals(queuePair)
-                && !(completion.receive && queuePair.sharedReceives != null);
+        return !completion.isDiscarded() && completion.queuePair().equals(queuePair)
+                && !(completion.isReceive() && queuePair.sharedReceives != null);
     }
 
     private static Completion[] grown(Completion[] old, int length) {

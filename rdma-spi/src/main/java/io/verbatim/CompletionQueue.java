@@ -6,6 +6,7 @@ import io.verbatim.spi.CompletionQueueOwner;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -22,13 +23,12 @@ public final class CompletionQueue implements AutoCloseable {
     final CompletionQueueDriver driver;
     final Lifetime lifetime;
     final Signal signal = new Signal();
-    final QueueLock lock;
-    final CompletionBuffer buffer = new CompletionBuffer();
+    final CompletionBuffer buffer;
     final CompletionBudget budget;
     private final Device device;
     private final int capacity;
     /** The id of the thread whose handler is running, or 0. Set under the lock, and cleared without it. */
-    @SuppressWarnings("UnusedVariable") // Accessed through DELIVERER.
+    @SuppressWarnings("UnusedVariable") // Read through DELIVERER.
     private long deliverer;
     private volatile boolean closed;
     private volatile boolean overrun;
@@ -38,7 +38,7 @@ public final class CompletionQueue implements AutoCloseable {
     CompletionQueue(Device device, CompletionQueueSpec spec) {
         this.device = device;
         capacity = spec.capacity();
-        lock = new QueueLock(!spec.singleThreaded());
+        buffer = new CompletionBuffer(!spec.singleThreaded());
         budget = new CompletionBudget(spec);
         // Polling frees a work queue's slots before the driver has given the entries back to the device, and another
         // thread may post into them at once. So the device needs room for one more batch than can be outstanding.
@@ -161,50 +161,28 @@ public final class CompletionQueue implements AutoCloseable {
 
     /** Returns how many were delivered, or {@link #BUSY}. */
     int deliver(CompletionHandler handler, int limit) {
-        int delivered = 0;
-        boolean more;
-        do {
-            int wanted = Math.min(limit - delivered, CompletionBuffer.BATCH);
-            int ready;
-            lock.lock();
-            try {
-                if (closed || (long) DELIVERER.getAcquire(this) != 0) {
-                    return delivered > 0 ? delivered : cannotDeliver();
-                }
-                more = true;
-                if (buffer.size() == 0) {
-                    buffer.rewind();
-                    more = driver.poll(buffer, wanted) == wanted;
-                }
-                buffer.throwFault();
-                ready = Math.min(buffer.size(), wanted);
-                if (ready > 0) {
-                    DELIVERER.setOpaque(this, Thread.currentThread().threadId());
-                }
-            } finally {
-                lock.unlock();
-            }
-            if (ready > 0) {
-                delivered += handOver(handler, ready);
-            }
-        } while (more && delivered < limit);
+        int delivered = deliverBatch(handler, Math.min(limit, CompletionBuffer.BATCH), true);
+        for (int last = delivered; last == CompletionBuffer.BATCH && delivered < limit;) {
+            last = Math.max(0, deliverBatch(handler, Math.min(limit - delivered, CompletionBuffer.BATCH), false));
+            delivered += last;
+        }
         return delivered;
     }
 
     void armDriver(boolean solicitedOnly) {
-        lock.lock();
+        buffer.lock();
         try {
             requireOpen();
             driver.arm(solicitedOnly);
         } finally {
-            lock.unlock();
+            buffer.unlock();
         }
     }
 
     /** Moves what the device has completed into the buffer, where handlers find it later. */
     void collect() {
         boolean found = false;
-        lock.lock();
+        buffer.lock();
         try {
             if (buffer.size() == 0 && (long) DELIVERER.getAcquire(this) == 0) {
                 buffer.rewind();
@@ -217,22 +195,51 @@ public final class CompletionQueue implements AutoCloseable {
                 }
             }
         } finally {
-            lock.unlock();
+            buffer.unlock();
         }
         if (found) {
             signal.raise();
         }
     }
 
+    /** Returns 0 only if the queue is empty, since a waiter then sleeps. */
+    private int deliverBatch(CompletionHandler handler, int wanted, boolean first) {
+        while (true) {
+            int ready;
+            Completion[] entries;
+            buffer.lock();
+            try {
+                if (closed || (long) DELIVERER.getAcquire(this) != 0) {
+                    return first ? cannotDeliver() : 0;
+                }
+                ready = buffer.fill(driver, wanted);
+                if (ready == 0) {
+                    return 0;
+                }
+                entries = buffer.entries();
+                deliverer = Thread.currentThread().threadId();
+            } finally {
+                buffer.unlock();
+            }
+            int delivered = handOver(handler, entries, ready);
+            if (delivered > 0) {
+                return delivered;
+            }
+        }
+    }
+
     /** Runs with no lock held, so that the handler may post and close. */
-    private int handOver(CompletionHandler handler, int ready) {
+    private int handOver(CompletionHandler handler, Completion[] entries, int ready) {
         int delivered = 0;
         try {
             for (int i = 0; i < ready && !closed; i++) {
-                Completion completion = buffer.take();
-                if (!completion.discarded) {
+                Completion completion = buffer.take(entries);
+                if (!completion.isDiscarded()) {
                     delivered++;
-                    completion.queuePair().control.attendIfNeeded();
+                    SendQueue owner = Objects.requireNonNull(completion.owner);
+                    if (owner.needsAttention) {
+                        owner.queuePair.control.attendNow();
+                    }
                     handler.onCompletion(completion);
                 }
             }
@@ -258,9 +265,9 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     private void release() {
-        lock.lock();
+        buffer.lock();
         closed = true;
-        lock.unlock();
+        buffer.unlock();
         signal.raise();
         driver.close();
     }

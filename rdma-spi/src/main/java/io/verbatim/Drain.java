@@ -8,11 +8,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gets every outstanding id of a queue pair back. A device flushes what it has not finished, but says nothing of an
  * unsignalled send that succeeded. So if the newest send is unsignalled, a probe is posted behind it, whose flush shows
- * that everything before it is over. Everything but {@link #await} and {@link #isActive} runs under the control lock.
+ * that everything before it is over. Everything but {@link #await} runs under the control lock.
  */
 final class Drain {
     private final QueuePair queuePair;
-    private volatile boolean active;
     private boolean endUnmarked;
     private @Nullable AddressHandle probeDestination;
 
@@ -20,15 +19,11 @@ final class Drain {
         this.queuePair = queuePair;
     }
 
-    boolean isActive() {
-        return active;
-    }
-
     void start() {
-        if (active) {
+        if (queuePair.sends.isDraining()) {
             return;
         }
-        active = true;
+        queuePair.sends.setDraining(true);
         if (queuePair.control.refresh() != QueuePairState.RESET) {
             endUnmarked = true;
             queuePair.control.fail("The application drained " + queuePair + ".");
@@ -48,7 +43,7 @@ final class Drain {
     }
 
     boolean isFinished() {
-        return active && unfinishedQueue().isEmpty();
+        return queuePair.sends.isDraining() && unfinishedQueue().isEmpty();
     }
 
     void await(CompletionHandler handler, Duration timeout) throws InterruptedException {
@@ -73,7 +68,7 @@ final class Drain {
 
     /** The queue pair has been reset or closed. */
     void end() {
-        active = false;
+        queuePair.sends.setDraining(false);
         endUnmarked = false;
         if (probeDestination != null) {
             probeDestination.close();
@@ -88,13 +83,13 @@ final class Drain {
 
     private boolean isUnfinished(CompletionQueue completions) {
         QueuePairSpec spec = queuePair.spec();
-        completions.lock.lock();
+        completions.buffer.lock();
         try {
             return completions.buffer.holdsAnyOf(queuePair)
                     || (completions.equals(spec.sendCompletions()) && queuePair.sends.outstandingRequests() > 0)
                     || (completions.equals(spec.receiveCompletions()) && queuePair.receives.outstanding() > 0);
         } finally {
-            completions.lock.unlock();
+            completions.buffer.unlock();
         }
     }
 

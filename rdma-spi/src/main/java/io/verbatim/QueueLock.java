@@ -4,8 +4,11 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
 
-/** Guards a queue for the few nanoseconds of a post or poll, at the cost of one atomic instruction. Not reentrant. */
-final class QueueLock {
+/**
+ * Guards a queue for the few nanoseconds of a post or poll, at the cost of one atomic instruction. Not reentrant. Queues
+ * on the data path extend it, since a lock object of its own would cost them a dependent load at each use.
+ */
+class QueueLock {
     private static final VarHandle HELD = Handles.field(MethodHandles.lookup(), "held", int.class);
     private static final int SPINS = 256;
     private static final long NAP_NANOS = 10_000;
@@ -18,19 +21,19 @@ final class QueueLock {
         this.enabled = enabled;
     }
 
-    void lock() {
+    final void lock() {
         if (enabled && !HELD.compareAndSet(this, 0, 1)) {
             contend();
         }
     }
 
-    void unlock() {
+    final void unlock() {
         if (enabled) {
             HELD.setRelease(this, 0);
         }
     }
 
-    boolean isEnabled() {
+    final boolean hasLock() {
         return enabled;
     }
 

@@ -29,19 +29,20 @@ public final class QueuePair implements AutoCloseable {
 
     QueuePair(ProtectionDomain domain, QueuePairSpec spec, boolean keepAlive) {
         this.domain = domain;
-        layout = QueuePairLayout.of(domain, spec, keepAlive, new QueuePairLink(this));
+        layout = QueuePairLayout.of(domain, spec, keepAlive);
         sharedReceives = spec.sharedReceives().orElse(null);
         control = new QueuePairControl(this);
-        int datagramMtu = spec.type() == QueuePairType.UD ? domain.device().defaultPort().activeMtu() : 0;
+        SendRules rules = new SendRules(domain, layout,
+                spec.type() == QueuePairType.UD ? domain.device().defaultPort().activeMtu() : 0);
         layout.reserveCompletions();
         try {
-            driver = domain.driver.createQueuePair(layout);
+            sends = new SendQueue(this, layout, rules, owner -> domain.driver.createQueuePair(layout.setupFor(owner)));
         } catch (RuntimeException failure) {
             layout.releaseCompletions();
             throw failure;
         }
+        driver = sends.driver;
         number = driver.number();
-        sends = new SendQueue(this, driver, layout, new SendRules(domain, layout, driver, datagramMtu));
         receives = new ReceiveQueue(this, driver, layout);
         lifetime = domain.lifetime.dependent(this, Lifetime.Stage.QUEUE_PAIR, control::release);
         layout.completionQueues().forEach(completions -> lifetime.alsoWithin(completions.lifetime));
@@ -65,14 +66,12 @@ public final class QueuePair implements AutoCloseable {
     /** Returns false, with nothing posted, if there is no room until a completion has been polled. */
     @CheckReturnValue
     public boolean tryPostSend(SendRequest request) {
-        control.refreshUnlessSendable();
         return sends.tryPost(request);
     }
 
     /** Returns false, with nothing posted, if there is no room for all until completions have been polled. */
     @CheckReturnValue
     public boolean tryPostSend(SendRequest[] requests, int count) {
-        control.refreshUnlessSendable();
         return sends.tryPost(requests, count);
     }
 

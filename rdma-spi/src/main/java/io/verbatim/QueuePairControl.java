@@ -16,9 +16,7 @@ final class QueuePairControl {
     private final AtomicReference<@Nullable VerbsException> failure = new AtomicReference<>();
     /** The last state seen. The device may have moved on, by an error or through a connection manager. */
     private volatile QueuePairState state = QueuePairState.RESET;
-    private volatile boolean sendable;
     private volatile boolean closed;
-    private volatile boolean needsAttention;
     private volatile @Nullable Connection connection;
 
     QueuePairControl(QueuePair queuePair) {
@@ -40,17 +38,8 @@ final class QueuePairControl {
         return state == QueuePairState.ERROR || state == QueuePairState.SQE;
     }
 
-    void refreshUnlessSendable() {
-        if (!sendable) {
-            queuePair.state();
-        }
-    }
-
-    /** Called under the send queue's lock, which a reset and a close also take. */
-    void requireSendable() {
-        if (!sendable) {
-            throw notReady("send", "RTS. Connect it first.");
-        }
+    VerbsException notSendable() {
+        return notReady("send", "RTS. Connect it first.");
     }
 
     void requireReceivable() {
@@ -93,7 +82,7 @@ final class QueuePairControl {
     /** Looks for an error completion that has not been polled yet, where another thread may touch the queue. */
     void collectFailures() {
         if (failure.get() == null) {
-            queuePair.layout.completionQueues().stream().filter(completions -> completions.lock.isEnabled())
+            queuePair.layout.completionQueues().stream().filter(completions -> completions.buffer.hasLock())
                     .forEach(CompletionQueue::collect);
         }
     }
@@ -105,7 +94,7 @@ final class QueuePairControl {
     }
 
     void onFailure(Completion completion) {
-        boolean onlySendsFail = queuePair.layout.type() != QueuePairType.RC && !completion.receive;
+        boolean onlySendsFail = queuePair.layout.type() != QueuePairType.RC && !completion.isReceive();
         if (state != QueuePairState.ERROR) {
             state = onlySendsFail ? QueuePairState.SQE : QueuePairState.ERROR;
         }
@@ -134,16 +123,14 @@ final class QueuePairControl {
         queuePair.domain().device().raise(new AsyncEvent(type, queuePair, 0));
     }
 
-    /** Asks for {@link #attendIfNeeded} to act. */
+    /** Asks for a call of {@link #attendNow} before the next completion is delivered. */
     void requestAttention() {
-        needsAttention = true;
+        queuePair.sends.needsAttention = true;
     }
 
     /** Does, on a polling thread that holds no lock, what the {@code on...} methods could not. */
-    void attendIfNeeded() {
-        if (needsAttention) {
-            queuePair.domain().device().control.run(this::attend);
-        }
+    void attendNow() {
+        queuePair.domain().device().control.run(this::attend);
     }
 
     void release() {
@@ -153,7 +140,7 @@ final class QueuePairControl {
             queuePair.layout.releaseCompletions();
             whileQueuesAreStill(() -> {
                 closed = true;
-                sendable = false;
+                queuePair.sends.setSendable(false);
                 queuePair.driver.close();
             });
             drain.end();
@@ -161,7 +148,7 @@ final class QueuePairControl {
     }
 
     private void attend() {
-        needsAttention = false;
+        queuePair.sends.needsAttention = false;
         Connection owner = connection;
         if (!closed) {
             drain.markEnd();
@@ -206,8 +193,9 @@ final class QueuePairControl {
     /** Runs an action that forgets all requests. The control lock keeps two such calls from crossing their locks. */
     private void whileQueuesAreStill(Runnable action) {
         List<CompletionQueue> completionQueues = queuePair.layout.completionQueues();
-        List<QueueLock> locks = Stream.concat(completionQueues.stream().map(completions -> completions.lock),
-                Stream.of(queuePair.sends.lock, queuePair.receives.lock)).toList();
+        List<QueueLock> locks =
+                Stream.<QueueLock>concat(completionQueues.stream().map(completions -> completions.buffer),
+                        Stream.of(queuePair.sends, queuePair.receives)).toList();
         locks.forEach(QueueLock::lock);
         try {
             completionQueues.forEach(completions -> completions.buffer.discardAllOf(queuePair));
@@ -219,7 +207,7 @@ final class QueuePairControl {
 
     private QueuePairState enter(QueuePairState next) {
         state = next;
-        sendable = !closed && next.compareTo(QueuePairState.RTS) >= 0;
+        queuePair.sends.setSendable(!closed && next.compareTo(QueuePairState.RTS) >= 0);
         return next;
     }
 

@@ -9,13 +9,11 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link QueuePairSpec} that has been checked against a device, as its driver reads it. */
-record QueuePairLayout(QueuePairSpec spec, QueueSizes sizes, Set<Operation> operations, QueuePairOwner owner)
-        implements
-            QueuePairSetup {
+/** A {@link QueuePairSpec} that has been checked against a device. */
+record QueuePairLayout(QueuePairSpec spec, QueueSizes sizes, Set<Operation> operations) {
 
     /** @param keepAlive whether the core needs a slot, and the write operation, for its probes */
-    static QueuePairLayout of(ProtectionDomain domain, QueuePairSpec spec, boolean keepAlive, QueuePairOwner owner) {
+    static QueuePairLayout of(ProtectionDomain domain, QueuePairSpec spec, boolean keepAlive) {
         Device device = domain.device();
         if (!device.capabilities().supports(spec.type())) {
             throw Failures.unsupported(device, spec.type() + " queue pairs");
@@ -39,7 +37,7 @@ record QueuePairLayout(QueuePairSpec spec, QueueSizes sizes, Set<Operation> oper
         device.requireWithin(Limit.RECEIVE_BUFFERS, "The number of receive buffers", sizes.receiveBuffers());
         device.requireWithin(Limit.INLINE_BYTES, "The inline size", sizes.inlineBytes());
         return new QueuePairLayout(spec, sizes,
-                operationsOf(device, keepAlive ? spec.withExtraOperations(Operation.WRITE) : spec), owner);
+                operationsOf(device, keepAlive ? spec.withExtraOperations(Operation.WRITE) : spec));
     }
 
     private static Set<Operation> operationsOf(Device device, QueuePairSpec spec) {
@@ -78,34 +76,26 @@ record QueuePairLayout(QueuePairSpec spec, QueueSizes sizes, Set<Operation> oper
                 : List.of(spec.sendCompletions(), spec.receiveCompletions());
     }
 
-    @Override
-    public QueuePairType type() {
+    QueuePairType type() {
         return spec.type();
     }
 
-    @Override
-    public boolean signalAll() {
+    boolean signalAll() {
         return spec.signalAll();
     }
 
-    @Override
-    public boolean singleThreaded() {
+    boolean singleThreaded() {
         return spec.singleThreaded();
     }
 
-    @Override
-    public CompletionQueueDriver sendCompletions() {
-        return spec.sendCompletions().driver;
+    QueuePairSetup setupFor(QueuePairOwner owner) {
+        return new Setup(type(), sizes, operations, signalAll(), singleThreaded(), spec.sendCompletions().driver,
+                spec.receiveCompletions().driver, spec.sharedReceives().map(queue -> queue.driver).orElse(null), owner);
     }
 
-    @Override
-    public CompletionQueueDriver receiveCompletions() {
-        return spec.receiveCompletions().driver;
-    }
-
-    @Override
-    public @Nullable SharedReceiveQueueDriver sharedReceives() {
-        return spec.sharedReceives().map(queue -> queue.driver).orElse(null);
+    private record Setup(QueuePairType type, QueueSizes sizes, Set<Operation> operations, boolean signalAll,
+            boolean singleThreaded, CompletionQueueDriver sendCompletions, CompletionQueueDriver receiveCompletions,
+            @Nullable SharedReceiveQueueDriver sharedReceives, QueuePairOwner owner) implements QueuePairSetup {
     }
 
     private @Nullable SharedReceiveQueue shared() {

@@ -4,38 +4,36 @@ import io.verbatim.spi.QueuePairDriver;
 
 /** The core's side of a queue pair's own receive queue. Its depth is 0 if the pair uses a shared one. */
 final class ReceiveQueue extends TicketRing {
-    final QueueLock lock;
     private final QueuePair queuePair;
     private final QueuePairDriver driver;
     private final ReceiveBatch batch;
     private final int depth;
 
     ReceiveQueue(QueuePair queuePair, QueuePairDriver driver, QueuePairLayout layout) {
-        super(layout.sizes().receiveDepth());
+        super(layout.sizes().receiveDepth(), !layout.singleThreaded());
         this.queuePair = queuePair;
         this.driver = driver;
-        lock = new QueueLock(!layout.singleThreaded());
         depth = layout.sizes().receiveDepth();
         batch = new ReceiveBatch(queuePair, depth, layout.sizes().receiveBuffers());
     }
 
     boolean tryPost(ReceiveRequest request) {
-        lock.lock();
+        lock();
         try {
             queuePair.control.requireReceivable();
             return post(batch.stage(request), 1);
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
     boolean tryPost(ReceiveRequest[] requests, int count) {
-        lock.lock();
+        lock();
         try {
             queuePair.control.requireReceivable();
             return count == 0 || post(batch.stage(requests, count), count);
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 

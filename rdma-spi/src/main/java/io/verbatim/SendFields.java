@@ -9,20 +9,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The contents of a {@link SendRequest}, which drivers read as {@link SendWork}. */
 final class SendFields extends Buffers implements SendWork {
-    static final int SIGNALED = 1;
-    static final int SOLICITED = 1 << 1;
-    static final int FENCED = 1 << 2;
-    static final int INLINE = 1 << 3;
-    static final int HAS_REMOTE = 1 << 4;
-    static final int HAS_DESTINATION = 1 << 5;
+    // The flags, and above them one bit for the operation, so that a single test finds the usual requests.
+    static final int SIGNALED = 1 << 1;
+    static final int SOLICITED = 1 << 2;
+    static final int FENCED = 1 << 3;
+    static final int INLINE = 1 << 4;
+    static final int HAS_REMOTE = 1 << 5;
+    static final int HAS_DESTINATION = 1 << 6;
+    static final int NO_VERB = 1 << 7;
+    private static final int FIRST_OPERATION = 1 << 8;
 
     Operation operation = Operation.SEND;
-    /** One bit, chosen by the operation; 0 until one is chosen. */
-    int operationBit;
-    int flags;
     long remoteAddress;
     int remoteKey;
-    /** Bytes from the remote address to the end of the memory that was named. */
+    /** Bytes from the remote address to the end of the memory that was named. A send needs none. */
     long remoteRoom;
     int immediateOrKey;
     long compare;
@@ -38,17 +38,21 @@ final class SendFields extends Buffers implements SendWork {
     @Nullable
     VendorVerb vendorVerb;
 
+    SendFields() {
+        flags = NO_VERB;
+    }
+
     static int bit(Operation operation) {
-        return 1 << operation.ordinal();
+        return FIRST_OPERATION << operation.ordinal();
     }
 
     void begin(Operation next) {
         clear();
-        become(next);
         flags = 0;
+        become(next);
         remoteAddress = 0;
         remoteKey = 0;
-        remoteRoom = 0;
+        remoteRoom = next == Operation.SEND ? Long.MAX_VALUE : 0;
     }
 
     void become(Operation next) {
@@ -56,7 +60,7 @@ final class SendFields extends Buffers implements SendWork {
         if (operation != next) {
             operation = next;
         }
-        operationBit = bit(next);
+        flags = (flags & (FIRST_OPERATION - 1)) | bit(next);
     }
 
     void remote(long address, int key, long room) {
@@ -67,7 +71,7 @@ final class SendFields extends Buffers implements SendWork {
     }
 
     String describe() {
-        return operationBit == 0 ? "an empty request" : operation + " of " + totalLength() + " bytes with id " + id;
+        return has(NO_VERB) ? "an empty request" : operation + " of " + totalLength() + " bytes with id " + id;
     }
 
     boolean has(int flag) {

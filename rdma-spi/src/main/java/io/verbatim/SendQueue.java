@@ -2,8 +2,10 @@ package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.QueuePairDriver;
+import io.verbatim.spi.QueuePairOwner;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,45 +14,83 @@ import org.jspecify.annotations.Nullable;
  * <p>The core itself may have one <em>probe</em> outstanding: an empty signalled request that no application sees. It
  * tests an idle peer, or marks the end of a drain.
  */
-final class SendQueue extends TicketRing {
-    final QueueLock lock;
-    private final QueuePair queuePair;
-    private final QueuePairDriver driver;
+final class SendQueue extends TicketRing implements QueuePairOwner {
+    final QueuePair queuePair;
+    final QueuePairDriver driver;
+    /** Whether the queue pair has work for the next thread that delivers one of its completions. */
+    volatile boolean needsAttention;
     private final SendRules rules;
     private final int depth;
     private final boolean hasProbeSlot;
     private final int forcedFlags;
+    private volatile boolean sendable;
     private SendFields[] batch = new SendFields[1];
     /** The ticket after the newest signalled request. */
     private int signaledEnd;
     private @Nullable AddressVector lastPath;
     private int probeTicket;
     private volatile boolean probing;
+    private volatile boolean draining;
 
-    SendQueue(QueuePair queuePair, QueuePairDriver driver, QueuePairLayout layout, SendRules rules) {
-        super(layout.sizes().sendDepth());
+    /**
+     * Also stands for the whole queue pair in its driver, which keeps the SPI's methods out of the application's type
+     * and puts a completion one step from its id.
+     *
+     * @param creation creates the driver's queue pair for that owner
+     */
+    SendQueue(QueuePair queuePair, QueuePairLayout layout, SendRules rules,
+            Function<QueuePairOwner, QueuePairDriver> creation) {
+        super(layout.sizes().sendDepth(), !layout.singleThreaded());
         this.queuePair = queuePair;
-        this.driver = driver;
         this.rules = rules;
-        lock = new QueueLock(!layout.singleThreaded());
         depth = layout.spec().sendDepth();
         hasProbeSlot = layout.sizes().sendDepth() > depth;
         forcedFlags = layout.signalAll() ? SendFields.SIGNALED : 0;
+        driver = creation.apply(this);
+    }
+
+    @Override
+    public void raise(AsyncEvent.Type type) {
+        queuePair.control.onEvent(type);
+    }
+
+    /** Only a reset and a close take this away, and they hold the lock. */
+    void setSendable(boolean sendable) {
+        this.sendable = sendable;
+    }
+
+    boolean isDraining() {
+        return draining;
+    }
+
+    void setDraining(boolean draining) {
+        this.draining = draining;
     }
 
     boolean tryPost(SendRequest request) {
-        lock.lock();
+        SendFields fields = request.fields;
+        refreshUnlessSendable();
+        lock();
         try {
-            stage(0, request.fields);
-            return postStaged(1);
+            boolean ready = sendable;
+            int inUse = outstanding();
+            stage(0, fields);
+            if (!ready || inUse + 1 >= depth || !rules.isPlainAndValid(fields)) {
+                return postStaged(1);
+            }
+            // What postStaged would do, without the loops: most posts come this way.
+            int ticket = head();
+            id(ticket, fields.id);
+            return handToDriver(ticket, 1, isSignaled(fields) ? 1 : 0);
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
     boolean tryPost(SendRequest[] requests, int count) {
         Batches.checkCount(count, requests.length, depth);
-        lock.lock();
+        refreshUnlessSendable();
+        lock();
         try {
             if (count > batch.length) {
                 batch = Arrays.copyOf(batch, Math.min(depth, 2 * count));
@@ -60,7 +100,7 @@ final class SendQueue extends TicketRing {
             }
             return postStaged(count);
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
@@ -92,7 +132,7 @@ final class SendQueue extends TicketRing {
 
     /** Returns false if there is a probe already, or no room. */
     boolean tryProbe(SendRequest probe) {
-        lock.lock();
+        lock();
         try {
             int ticket = head();
             if (probing || outstanding() >= depth + (hasProbeSlot ? 1 : 0)) {
@@ -103,22 +143,24 @@ final class SendQueue extends TicketRing {
             probing = true;
             boolean posted = false;
             try {
-                posted = handToDriver(ticket, 1);
+                posted = handToDriver(ticket, 1, 1);
             } finally {
-                if (posted) {
-                    signaledEnd = ticket + 1;
-                } else {
+                if (!posted) {
                     probing = false;
                 }
             }
             return posted;
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
-    boolean isProbe(int ticket) {
-        return probing && ticket == probeTicket;
+    boolean isProbing() {
+        return probing;
+    }
+
+    int probeTicket() {
+        return probeTicket;
     }
 
     void probeCompleted() {
@@ -140,7 +182,9 @@ final class SendQueue extends TicketRing {
     }
 
     private boolean postStaged(int count) {
-        queuePair.control.requireSendable();
+        if (!sendable) {
+            throw queuePair.control.notSendable();
+        }
         SendFields[] requests = batch;
         int signaledCount = 0;
         boolean plain = true;
@@ -150,7 +194,7 @@ final class SendQueue extends TicketRing {
                 plain = false;
                 check(i, count);
             }
-            if (((request.flags | forcedFlags) & SendFields.SIGNALED) != 0) {
+            if (isSignaled(request)) {
                 signaledCount = i + 1;
             }
         }
@@ -161,11 +205,8 @@ final class SendQueue extends TicketRing {
         for (int i = 0; i < count; i++) {
             id(first + i, requests[i].id);
         }
-        if (!handToDriver(first, count)) {
+        if (!handToDriver(first, count, signaledCount)) {
             return false;
-        }
-        if (signaledCount > 0) {
-            signaledEnd = first + signaledCount;
         }
         if (!plain) {
             notePosted(count);
@@ -173,7 +214,19 @@ final class SendQueue extends TicketRing {
         return true;
     }
 
-    private boolean handToDriver(int first, int count) {
+    /** A connection manager may have moved the queue pair on. Asking takes the control lock, so it comes first. */
+    private void refreshUnlessSendable() {
+        if (!sendable) {
+            queuePair.state();
+        }
+    }
+
+    private boolean isSignaled(SendFields request) {
+        return ((request.flags | forcedFlags) & SendFields.SIGNALED) != 0;
+    }
+
+    /** Of the staged requests, the last signalled one is number {@code signaledCount}, or there is none. */
+    private boolean handToDriver(int first, int count, int signaledCount) {
         boolean posted = false;
         head(first + count);
         try {
@@ -181,6 +234,8 @@ final class SendQueue extends TicketRing {
         } finally {
             if (!posted) {
                 head(first);
+            } else if (signaledCount > 0) {
+                signaledEnd = first + signaledCount;
             }
         }
         return posted;
@@ -189,7 +244,7 @@ final class SendQueue extends TicketRing {
     private void check(int index, int count) {
         SendFields request = batch[index];
         try {
-            rules.check(request);
+            rules.check(request, driver);
         } catch (VerbsException refusal) {
             throw Batches.refused(request.describe(), index, count, queuePair, refusal);
         }

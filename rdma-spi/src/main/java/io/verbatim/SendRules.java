@@ -1,6 +1,7 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.spi.GuardedMemory;
 import io.verbatim.spi.QueuePairDriver;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -14,9 +15,8 @@ final class SendRules {
 
     private final ProtectionDomain domain;
     private final QueuePairLayout layout;
-    private final QueuePairDriver driver;
     private final int allowed;
-    private final int plainTransfers;
+    private final int notPlain;
     private final int maxBuffers;
     private final int maxReadBuffers;
     private final int maxInline;
@@ -24,14 +24,15 @@ final class SendRules {
     private final boolean narrowAtomics;
     private final long maxBytes;
 
-    SendRules(ProtectionDomain domain, QueuePairLayout layout, QueuePairDriver driver, int datagramMtu) {
+    SendRules(ProtectionDomain domain, QueuePairLayout layout, int datagramMtu) {
         this.domain = domain;
         this.layout = layout;
-        this.driver = driver;
         Capabilities capabilities = domain.device().capabilities();
         allowed = bits(layout.operations().toArray(Operation[]::new));
         datagram = layout.type() == QueuePairType.UD;
-        plainTransfers = datagram ? 0 : allowed & (SENDS | WRITES);
+        int plainOperations = datagram ? 0 : allowed & (SENDS | WRITES | SendFields.bit(Operation.READ));
+        notPlain = ~(plainOperations | SendFields.SIGNALED | SendFields.SOLICITED | SendFields.FENCED
+                | SendFields.HAS_REMOTE);
         maxBuffers = layout.sizes().sendBuffers();
         maxReadBuffers = (int) Math.min(maxBuffers, capabilities.limit(Limit.READ_BUFFERS));
         maxInline = layout.sizes().inlineBytes();
@@ -39,19 +40,16 @@ final class SendRules {
         maxBytes = datagram ? datagramMtu : Math.min(Integer.MAX_VALUE, capabilities.limit(Limit.MESSAGE_BYTES));
     }
 
-    /** Whether this is a valid send or write from registered memory, which is all that most posts need to know. */
+    /** Whether this is a valid send, write or read of at most one buffer, which is all that most posts need to know. */
     boolean isPlainAndValid(SendFields request) {
         long bytes = request.totalLength();
-        return (request.operationBit & plainTransfers) != 0
-                && !request.has(SendFields.INLINE | SendFields.HAS_DESTINATION)
-                && request.bufferCount() <= maxBuffers && bytes <= maxBytes
-                && ((request.operationBit & SENDS) != 0 || bytes <= request.remoteRoom);
+        return (request.flags & notPlain) == 0 && bytes <= maxBytes && bytes <= request.remoteRoom;
     }
 
     /** Throws if the request may not be posted, saying why. */
-    void check(SendFields request) {
+    void check(SendFields request, QueuePairDriver driver) {
         Operation operation = request.operation;
-        if ((request.operationBit & allowed) == 0) {
+        if (!request.has(allowed) || request.has(SendFields.NO_VERB)) {
             throw notAllowed(request);
         }
         checkBuffers(request);
@@ -89,7 +87,7 @@ final class SendRules {
     }
 
     private void checkInline(SendFields request) {
-        if ((request.operationBit & (SENDS | WRITES)) == 0) {
+        if (!request.has(SENDS | WRITES)) {
             throw Require.invalid("Only sends and writes can be inline.");
         }
         if (request.totalLength() > maxInline) {
@@ -106,6 +104,10 @@ final class SendRules {
             }
             if (!source.isAccessibleBy(Thread.currentThread())) {
                 throw Require.invalid("Its inline data lies in memory that is confined to another thread.");
+            }
+            if (request.length(i) > 0
+                    && !GuardedMemory.isReachable(source, request.address(i) - source.address() + request.length(i))) {
+                throw Require.invalid("Its inline data lies beyond the end of a mapped file that has been cut short.");
             }
         }
     }
@@ -157,7 +159,7 @@ final class SendRules {
 
     private VerbsException notAllowed(SendFields request) {
         Operation operation = request.operation;
-        if (request.operationBit == 0) {
+        if (request.has(SendFields.NO_VERB)) {
             return Require.invalid("Choose a verb first, such as send or write.");
         }
         if (!domain.device().capabilities().operations(layout.type()).contains(operation)) {

@@ -7,28 +7,27 @@ import java.lang.invoke.VarHandle;
  * The ids of a work queue's outstanding requests. Posters own the head, under the queue's lock; the poller owns the
  * tail, under the completion queue's.
  */
-class TicketRing {
-    private static final VarHandle HEAD = Handles.field(MethodHandles.lookup(), "head", int.class);
+class TicketRing extends QueueLock {
     private static final VarHandle TAIL = Handles.field(MethodHandles.lookup(), "tail", int.class);
 
     private final long[] ids;
-    @SuppressWarnings("UnusedVariable") // Accessed through HEAD.
+    /** A poller may read it plainly: it does so after a completion, which the doorbell ordered after the write. */
     private int head;
-    @SuppressWarnings("UnusedVariable") // Accessed through TAIL.
     private int tail;
 
-    TicketRing(int depth) {
+    TicketRing(int depth, boolean locked) {
+        super(locked);
         ids = new long[depth <= 1 ? 1 : Integer.highestOneBit(depth - 1) << 1];
     }
 
     /** The next ticket to be issued. */
     final int head() {
-        return (int) HEAD.getAcquire(this);
+        return head;
     }
 
     /** Moved before the driver is called, since another thread may poll the completion at once. */
     final void head(int ticket) {
-        HEAD.setRelease(this, ticket);
+        head = ticket;
     }
 
     /** The oldest outstanding ticket. */
@@ -54,10 +53,9 @@ class TicketRing {
         ids[ticket & (ids.length - 1)] = id;
     }
 
-    /** Restores the high bits of a ticket that a driver gave back. */
+    /** Restores the high bits of a ticket that a driver gave back. For the poller. */
     final int widen(int lowBits) {
-        int oldest = tail();
-        return oldest + ((lowBits - oldest) & (ids.length - 1));
+        return tail + ((lowBits - tail) & (ids.length - 1));
     }
 
     final boolean isIssued(int ticket) {

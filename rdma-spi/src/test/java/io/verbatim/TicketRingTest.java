@@ -9,7 +9,7 @@ class TicketRingTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 0xfffe, Integer.MAX_VALUE - 1, -2})
     void sixteenBitTicketsFindTheirIdsAcrossEachWrap(int first) {
-        TicketRing ring = new TicketRing(5);
+        TicketRing ring = new TicketRing(5, true);
         ring.tail(first);
         ring.head(first + 5);
         for (int i = 0; i < 5; i++) {
