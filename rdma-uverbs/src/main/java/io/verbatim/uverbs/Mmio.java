@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * process that also runs emulated devices.
  */
 public final class Mmio implements AutoCloseable {
+    private static final int LINE_BYTES = 64;
     private static final VarHandle WORD = JAVA_INT.withOrder(LITTLE_ENDIAN).varHandle();
     private static final VarHandle DOUBLE_WORD = JAVA_LONG.withOrder(LITTLE_ENDIAN).varHandle();
     private static final ValueLayout.OfLong SOURCE = JAVA_LONG_UNALIGNED.withOrder(LITTLE_ENDIAN);
@@ -80,9 +81,45 @@ public final class Mmio implements AutoCloseable {
 
     /** Copies {@code bytes}, a multiple of 8, as 64-bit stores in ascending order, keeping their memory order. */
     public void copy64(long offset, MemorySegment source, long sourceOffset, int bytes) {
-        for (int done = 0; done < bytes; done += Long.BYTES) {
+        int done = 0;
+        for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
+            long at = sourceOffset + done;
+            storeLine(offset + done, source.get(SOURCE, at), source.get(SOURCE, at + 8), source.get(SOURCE, at + 16),
+                    source.get(SOURCE, at + 24), source.get(SOURCE, at + 32), source.get(SOURCE, at + 40),
+                    source.get(SOURCE, at + 48), source.get(SOURCE, at + 56));
+        }
+        for (; done < bytes; done += Long.BYTES) {
             store64LittleEndian(offset + done, source.get(SOURCE, sourceOffset + done));
         }
+    }
+
+    /**
+     * Like {@link #copy64} for 64 bytes that the caller has at hand. Each word is eight bytes read as a little-endian
+     * number.
+     */
+    public void storeLine(long offset, long word0, long word1, long word2, long word3, long word4, long word5,
+            long word6, long word7) {
+        if (sink != null) {
+            store64LittleEndian(offset, word0);
+            store64LittleEndian(offset + 8, word1);
+            store64LittleEndian(offset + 16, word2);
+            store64LittleEndian(offset + 24, word3);
+            store64LittleEndian(offset + 32, word4);
+            store64LittleEndian(offset + 40, word5);
+            store64LittleEndian(offset + 48, word6);
+            store64LittleEndian(offset + 56, word7);
+            return;
+        }
+        // After each opaque store the JIT checks a segment's fields again, unless it made the segment itself.
+        MemorySegment line = page.asSlice(offset, LINE_BYTES);
+        DOUBLE_WORD.setOpaque(line, 0L, word0);
+        DOUBLE_WORD.setOpaque(line, 8L, word1);
+        DOUBLE_WORD.setOpaque(line, 16L, word2);
+        DOUBLE_WORD.setOpaque(line, 24L, word3);
+        DOUBLE_WORD.setOpaque(line, 32L, word4);
+        DOUBLE_WORD.setOpaque(line, 40L, word5);
+        DOUBLE_WORD.setOpaque(line, 48L, word6);
+        DOUBLE_WORD.setOpaque(line, 56L, word7);
     }
 
     /**

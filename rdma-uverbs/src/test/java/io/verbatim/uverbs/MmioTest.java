@@ -11,6 +11,8 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HexFormat;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -37,6 +39,17 @@ class MmioTest {
                     .isEqualToIgnoringCase("01020304" + "04030201" + "1112131415161718" + "1817161514131211"
                             + "a0a1a2a3a4a5a6a7a8a9aaabacadaeaf");
         }
+    }
+
+    @Test
+    void aCopyOfALineAndARestKeepsItsBytes() {
+        byte[] bytes = new byte[80];
+        new SplittableRandom(1).nextBytes(bytes);
+        MemorySegment wide = Arena.ofAuto().allocate(88, Long.BYTES);
+
+        Mmio.mapped(wide, arena::close).copy64(8, MemorySegment.ofArray(bytes), 0, bytes.length);
+
+        assertThat(wide.asSlice(8).toArray(ValueLayout.JAVA_BYTE)).isEqualTo(bytes);
     }
 
     @ParameterizedTest

@@ -1,5 +1,6 @@
 package io.verbatim.mlx5.driver;
 
+import io.verbatim.Operation;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.mlx5.abi.CompletionQueueAbi;
@@ -7,6 +8,7 @@ import io.verbatim.mlx5.layout.Cqe;
 import io.verbatim.mlx5.layout.Decoded;
 import io.verbatim.mlx5.layout.DoorbellRecord;
 import io.verbatim.mlx5.layout.UarPage;
+import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.CompletionSink;
 import io.verbatim.uverbs.Mmio;
 import io.verbatim.uverbs.VendorData;
@@ -35,12 +37,15 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
     private final int entries;
     private final int entrySize;
     private final int ringMask;
+    private final int lapShift;
     private final int number;
     /** Tells the adapter that an arm request is newer than the last event. */
     private final AtomicInteger events = new AtomicInteger();
     private int consumed;
     // With the last entry's queue pair at hand, the loads that follow need not wait for the entry and the table.
     private @Nullable Mlx5QueuePair recent;
+    /** Null also while tracing, which the short way leaves out. */
+    private @Nullable SendQueue recentSends;
     private int recentNumber = NO_NUMBER;
 
     Mlx5CompletionQueue(Mlx5Device device, CompletionQueueCreation creation) {
@@ -50,6 +55,7 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
         trace = device.trace();
         entries = Sizes.powerOfTwo(creation.capacity() + 1);
         entrySize = device.completionEntrySize();
+        lapShift = Sizes.log2(entries);
         ringMask = entries * entrySize - 1;
         ring = creation.resources().allocateDma((long) entries * entrySize);
         record = creation.resources().allocateRecord(device.doorbellRecords());
@@ -78,31 +84,44 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
 
     @Override
     public int poll(CompletionSink sink, int limit) {
-        // In locals, since the JIT must read fields again after each entry's barrier.
-        MemorySegment memory = ring;
-        int first = consumed;
-        int polled = 0;
-        for (; polled < limit; polled++) {
-            long at = offset(first + polled);
-            long tail = Cqe.tail(memory, at);
-            if (!Cqe.isReady(tail, isOddLap(first + polled))) {
-                break;
-            }
-            if (trace != null) {
-                trace.completion(number, Integer.toUnsignedLong(first + polled), Decoded.cqe(ring, at));
-            }
-            Mlx5QueuePair queuePair = Cqe.queuePair(tail) == recentNumber ? recent : find(Cqe.queuePair(tail));
-            if (queuePair == null || !queuePair.complete(memory, at, tail, sink)) {
-                if (polled == 0) {
-                    throw skipSenseless(at);
-                }
-                break; // The good completions are delivered first; the next poll meets this entry again.
-            }
+        // The first is taken outside the loop, whose set-up would be a tenth of a lone completion's cost.
+        if (limit == 0 || !take(consumed, sink)) {
+            return 0;
         }
-        if (polled > 0) {
-            release(polled);
+        int polled = 1;
+        while (polled < limit && take(consumed + polled, sink)) {
+            polled++;
         }
+        release(polled);
         return polled;
+    }
+
+    private boolean take(int position, CompletionSink sink) {
+        long tail = Cqe.tail(ring, offset(position));
+        SendQueue sends = recentSends;
+        // The commonest entry takes one comparison and one look-up.
+        Operation operation = Wqe.operationWithoutResult(Cqe.opcode(tail));
+        if (sends != null && operation != null && Cqe.isPlainSend(tail, recentNumber, position >>> lapShift)) {
+            sink.sent(sends.owner, sends.ticket(Cqe.index(tail)), operation, 0);
+            return true;
+        }
+        return Cqe.isReady(tail, isOddLap(position)) && complete(position, tail, sink);
+    }
+
+    /** Returns false for an entry that fits no request. The good ones before it are delivered first. */
+    private boolean complete(int position, long tail, CompletionSink sink) {
+        long at = offset(position);
+        if (trace != null) {
+            trace.completion(number, Integer.toUnsignedLong(position), Decoded.cqe(ring, at));
+        }
+        Mlx5QueuePair queuePair = Cqe.queuePair(tail) == recentNumber ? recent : find(Cqe.queuePair(tail));
+        if (queuePair != null && queuePair.complete(ring, at, tail, sink)) {
+            return true;
+        }
+        if (position == consumed) {
+            throw skipSenseless(at);
+        }
+        return false;
     }
 
     @Override
@@ -125,6 +144,7 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
      */
     void discard(int queuePair, ReceiveSlots receives) {
         recent = null;
+        recentSends = null;
         recentNumber = NO_NUMBER;
         int waiting = 0;
         while (waiting < entries
@@ -154,6 +174,7 @@ final class Mlx5CompletionQueue extends UverbsCompletionQueue {
     private @Nullable Mlx5QueuePair find(int queuePair) {
         recent = queuePairs.get(queuePair);
         recentNumber = recent == null ? NO_NUMBER : queuePair;
+        recentSends = recent == null || trace != null ? null : recent.sends;
         return recent;
     }
 

@@ -35,7 +35,7 @@ final class Mlx5QueuePair extends UverbsQueuePair {
     private final QueueSizes granted;
     private final boolean datagram;
     private final MemorySegment record;
-    private final SendQueue sends;
+    final SendQueue sends;
     private final ReceiveQueue ownReceives;
     private final ReceiveSlots receives;
     private final Mlx5CompletionQueue sendCompletions;

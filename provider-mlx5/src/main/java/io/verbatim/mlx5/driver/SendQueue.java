@@ -1,5 +1,7 @@
 package io.verbatim.mlx5.driver;
 
+import static io.verbatim.uverbs.layout.BigEndian.pair;
+
 import io.verbatim.CompletionStatus;
 import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
@@ -9,11 +11,14 @@ import io.verbatim.mlx5.layout.Decoded;
 import io.verbatim.mlx5.layout.DoorbellRecord;
 import io.verbatim.mlx5.layout.RemoteAddressSegment;
 import io.verbatim.mlx5.layout.Wqe;
+import io.verbatim.spi.QueuePairOwner;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.SendWork;
 import io.verbatim.uverbs.driver.DeviceOrder;
 import io.verbatim.uverbs.driver.WqeTrace;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,12 +26,17 @@ import org.jspecify.annotations.Nullable;
  * in its CQE, and the poller then reads what the poster noted for that block.
  */
 final class SendQueue {
+    /** Blocks are aligned, so the layout need not check it. */
+    private static final ValueLayout.OfLong WORD = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
+
+    final QueuePairOwner owner;
     private final MemorySegment ring;
     private final MemorySegment record;
     private final SendRegister register;
     private final WqeEncoder encoder;
     private final @Nullable WqeTrace trace;
     private final boolean datagram;
+    private final boolean pushesDirectly;
     private final int[] tickets;
     /** Binds and invalidations have one opcode, so a CQE does not tell them apart. */
     private final boolean[] binds;
@@ -35,17 +45,60 @@ final class SendQueue {
 
     SendQueue(MemorySegment ring, MemorySegment record, SendRegister register, int queuePair, QueuePairSetup setup,
             @Nullable WqeTrace trace) {
+        owner = setup.owner();
         this.ring = ring;
         this.record = record;
         this.register = register;
         this.trace = trace;
         datagram = setup.type() == QueuePairType.UD;
         encoder = new WqeEncoder(ring, queuePair, datagram, setup.signalAll());
+        pushesDirectly = trace == null && register.pushesWithoutLock();
         tickets = new int[(int) (ring.byteSize() / Wqe.BLOCK_SIZE)];
         binds = new boolean[tickets.length];
     }
 
     void post(SendWork[] requests, int count, int firstTicket) {
+        if (count == 1 && pushesDirectly && WqeEncoder.isOneBufferTransfer(requests[0])) {
+            pushTransfer(requests[0], firstTicket);
+        } else {
+            postAny(requests, count, firstTicket);
+        }
+    }
+
+    /** What {@link #postAny} does for a lone write or read, on which latency depends. Each word is worked out once. */
+    private void pushTransfer(SendWork request, int ticket) {
+        int at = position;
+        int block = at & (tickets.length - 1);
+        tickets[block] = ticket;
+        long start = (long) block * Wqe.BLOCK_SIZE;
+        long head = put(start, encoder.transferHead(request, at));
+        long flags = put(start + 8, pair(encoder.flags(request, pendingFence), 0));
+        long remoteAddress = put(start + 16, request.remoteAddress());
+        long remoteKey = put(start + 24, pair(request.remoteKey(), 0));
+        long lengthAndKey = put(start + 32, pair(request.length(0), request.key(0)));
+        long address = put(start + 40, request.address(0));
+        long unused0 = ring.get(WORD, start + 48);
+        long unused1 = ring.get(WORD, start + 56);
+        position = at + 1;
+        pendingFence = 0;
+        publish(at + 1);
+        register.pushBlock(head, flags, remoteAddress, remoteKey, lengthAndKey, address, unused0, unused1);
+    }
+
+    /** Stores a big-endian word, and returns its bytes as {@link #WORD} reads them. */
+    private long put(long offset, long value) {
+        long word = Long.reverseBytes(value);
+        ring.set(WORD, offset, word);
+        return word;
+    }
+
+    private void publish(int blocksPosted) {
+        // Else the adapter, still at work on an earlier doorbell, could see the new count and fetch half a WQE.
+        DeviceOrder.beforeDoorbell();
+        DoorbellRecord.setBlocksPosted(record, blocksPosted);
+    }
+
+    private void postAny(SendWork[] requests, int count, int firstTicket) {
         // Locals until the batch is whole, so that the adapter never learns of one that the encoder refused.
         int next = position;
         int fence = pendingFence;
@@ -67,9 +120,7 @@ final class SendQueue {
         }
         position = next;
         pendingFence = fence;
-        // Else the adapter, still at work on an earlier doorbell, could see the new count and fetch half a WQE.
-        DeviceOrder.beforeDoorbell();
-        DoorbellRecord.setBlocksPosted(record, next);
+        publish(next);
         register.ring(head, ring, encoder.offset(ControlSegment.index(head)), push);
     }
 

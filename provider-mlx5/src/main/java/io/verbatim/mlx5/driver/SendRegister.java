@@ -67,6 +67,20 @@ final class SendRegister {
         }
     }
 
+    /** Whether {@link #pushBlock} may be used. */
+    boolean pushesWithoutLock() {
+        return lock == null && largestPush >= Wqe.BLOCK_SIZE;
+    }
+
+    /** Like {@link #ring} for one block, given as for {@link Mmio#storeLine}, which spares reading them back. */
+    void pushBlock(long word0, long word1, long word2, long word3, long word4, long word5, long word6, long word7) {
+        long half = offset;
+        offset = half ^ halfSize;
+        DeviceOrder.beforeWriteCombining();
+        page.storeLine(half, word0, word1, word2, word3, word4, word5, word6, word7);
+        page.flush();
+    }
+
     private void store(long head, MemorySegment ring, long start, boolean push) {
         // Else the store could overtake the doorbell record, and the adapter would find nothing new.
         DeviceOrder.beforeWriteCombining();

@@ -56,7 +56,7 @@ final class WqeEncoder {
      */
     long encode(SendWork request, int position, int fence) {
         Operation operation = request.operation();
-        if (request.bufferCount() != 1 || request.inline() || request.length(0) == 0) {
+        if (!hasOneBuffer(request)) {
             return encodeAny(request, position, fence);
         }
         if (operation == Operation.WRITE || operation == Operation.READ) {
@@ -118,7 +118,24 @@ final class WqeEncoder {
         return head;
     }
 
-    private int flags(SendWork request, int fence) {
+    /** Whether the request is a write or read whose WQE is one block with one buffer. */
+    static boolean isOneBufferTransfer(SendWork request) {
+        return (request.operation() == Operation.WRITE || request.operation() == Operation.READ)
+                && hasOneBuffer(request);
+    }
+
+    private static boolean hasOneBuffer(SendWork request) {
+        return request.bufferCount() == 1 && !request.inline() && request.length(0) != 0;
+    }
+
+    /** The head of such a request. */
+    long transferHead(SendWork request, int position) {
+        return ControlSegment.head(request.operation() == Operation.WRITE ? Wqe.WRITE : Wqe.READ, 0, position,
+                queuePair,
+                REMOTE_END + ScatterList.ENTRY_SIZE);
+    }
+
+    int flags(SendWork request, int fence) {
         return alwaysSet | (request.fenced() ? ControlSegment.FENCE : fence)
                 | (request.signaled() ? ControlSegment.SIGNALED : 0)
                 | (request.solicited() ? ControlSegment.SOLICITED : 0);

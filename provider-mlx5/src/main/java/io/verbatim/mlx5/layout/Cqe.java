@@ -101,6 +101,12 @@ public final class Cqe {
         return (tail & OWNER) == (oddLap ? OWNER : 0) && kind(tail) != INVALID;
     }
 
+    /** Whether it is that queue pair's successful send, with no payload, and ready on a lap of that parity. */
+    public static boolean isPlainSend(long tail, int queuePair, int lap) {
+        long compared = pair(LOW_24_BITS, KIND_MASK << KIND_SHIFT | SCATTERED_SMALL | SCATTERED_LARGE | OWNER);
+        return (tail & compared) == pair(queuePair, REQUEST << KIND_SHIFT | (lap & OWNER));
+    }
+
     public static int kind(long tail) {
         return (int) tail >>> KIND_SHIFT & KIND_MASK;
     }

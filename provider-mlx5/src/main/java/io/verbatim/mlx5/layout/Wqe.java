@@ -43,6 +43,8 @@ public final class Wqe {
     /** User-mode memory registration: binds or invalidates a memory window. */
     public static final int UMR = 0x25;
 
+    private static final @Nullable Operation[] WITHOUT_RESULT = withoutResult();
+
     private Wqe() {
     }
 
@@ -83,6 +85,21 @@ public final class Wqe {
             case MASKED_FETCH_AND_ADD -> Operation.MASKED_FETCH_AND_ADD;
             default -> null;
         };
+    }
+
+    /** Like {@link #operation}, for the sends and writes alone. */
+    public static @Nullable Operation operationWithoutResult(int opcode) {
+        return WITHOUT_RESULT[opcode];
+    }
+
+    private static @Nullable Operation[] withoutResult() {
+        @Nullable
+        Operation[] byOpcode = new Operation[1 << Byte.SIZE];
+        for (int opcode = 0; opcode < byOpcode.length; opcode++) {
+            Operation operation = operation(opcode);
+            byOpcode[opcode] = operation != null && (operation.isSend() || operation.isWrite()) ? operation : null;
+        }
+        return byOpcode;
     }
 
     public static String name(int opcode) {
