@@ -5,6 +5,7 @@ import io.verbatim.mlx4.layout.Stamp;
 import io.verbatim.mlx4.layout.Wqe;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.SendWork;
+import io.verbatim.uverbs.driver.DeviceOrder;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -40,40 +41,67 @@ final class FixedSendQueue extends SendQueue {
 
     @Override
     void post(SendWork[] requests, int count, int first) {
-        SendWork request = requests[0];
-        int opcode = Wqe.opcode(request.operation());
-        int at = offset(first);
-        int size;
         try {
-            size = encoder.encode(request, opcode, at);
-            for (int i = 1; i < count; i++) {
-                append(requests[i], first + i);
+            if (count == 1) {
+                postOne(requests[0], first);
+            } else {
+                postBatch(requests, count, first);
             }
         } catch (RuntimeException | Error failure) {
             retract(first, count);
             throw failure;
         }
-        int ownerWord = ControlSegment.ownerWord(opcode, isOddLap(first));
-        if (count == 1 && isSelfContained(request, opcode) && blueFlame.holds(size)) {
-            push(first, ownerWord, size);
-        } else {
-            publish(at, ownerWord);
-            if (trace != null) {
-                trace(trace, first, first + count, false);
-            }
-            ringDoorbell();
-        }
         // Only the next post needs this stamp, so the doorbell need not wait for it.
         stampAhead(first + count - 1);
     }
 
-    private void append(SendWork request, int position) {
-        stampAhead(position - 1);
+    private void postOne(SendWork request, int position) {
+        if (WqeEncoder.isPlainWrite(request)) {
+            encoder.encodePlainWrite(request, offset(position));
+            announce(position, 1, ControlSegment.ownerWord(Wqe.WRITE, isOddLap(position)));
+            return;
+        }
         int opcode = Wqe.opcode(request.operation());
-        int at = offset(position);
-        encoder.encode(request, opcode, at);
-        // No barrier: the adapter cannot get here before the first WQE is published.
-        ControlSegment.publish(ring, at, ControlSegment.ownerWord(opcode, isOddLap(position)));
+        int size = encoder.encode(request, opcode, offset(position));
+        int ownerWord = ControlSegment.ownerWord(opcode, isOddLap(position));
+        if (isSelfContained(request, opcode) && blueFlame.holds(size)) {
+            push(position, ownerWord, size);
+        } else {
+            announce(position, 1, ownerWord);
+        }
+    }
+
+    /** Writes all the bodies before any owner bit, so that one barrier serves them all. */
+    private void postBatch(SendWork[] requests, int count, int first) {
+        for (int i = 0; i < count; i++) {
+            if (i > 0) {
+                stampAhead(first + i - 1);
+            }
+            SendWork request = requests[i];
+            int at = offset(first + i);
+            int opcode = Wqe.WRITE;
+            if (WqeEncoder.isPlainWrite(request)) {
+                encoder.encodePlainWrite(request, at);
+            } else {
+                opcode = Wqe.opcode(request.operation());
+                encoder.encode(request, opcode, at);
+            }
+            ControlSegment.encodeOwnerWord(ring, at, ControlSegment.ownerWord(opcode, !isOddLap(first + i)));
+        }
+        // Else a prefetch could pair a valid owner word with the last lap's body.
+        DeviceOrder.beforeMarkingValid();
+        for (int i = 1; i < count; i++) {
+            ControlSegment.encodeOwnerBit(ring, offset(first + i), isOddLap(first + i));
+        }
+        announce(first, count, ControlSegment.ownerWord(Wqe.opcode(requests[0].operation()), isOddLap(first)));
+    }
+
+    private void announce(int first, int count, int firstOwnerWord) {
+        publish(offset(first), firstOwnerWord);
+        if (trace != null) {
+            trace(trace, first, first + count, false);
+        }
+        ringDoorbell();
     }
 
     /** Whether the adapter can send the request without reading host memory. Only then does BlueFlame pay. */

@@ -66,28 +66,41 @@ final class Mlx4CompletionQueue extends UverbsCompletionQueue {
     @Override
     public int poll(CompletionSink sink, int limit) {
         int first = consumed;
+        int ready = countReady(first, limit);
+        // One barrier for them all. Without it a field could be read from before the adapter wrote the entry.
+        DeviceOrder.afterOwnershipCheck();
         int polled = 0;
-        for (; polled < limit; polled++) {
-            long at = offset(first + polled);
-            long tail = Cqe.tail(ring, at);
-            if (!Cqe.isReady(tail, isOddLap(first + polled))) {
-                break;
-            }
-            if (trace != null) {
-                trace.completion(number, Integer.toUnsignedLong(first + polled), Decoded.cqe(ring, at));
-            }
-            Mlx4QueuePair queuePair = queuePair(Cqe.queuePair(ring, at));
-            if (queuePair == null || !queuePair.complete(ring, at, tail, sink)) {
-                if (polled == 0) {
-                    throw skipSenseless(at);
-                }
-                break; // The good completions are delivered first; the next poll meets this entry again.
-            }
+        while (polled < ready && complete(first + polled, sink)) {
+            polled++;
         }
         if (polled > 0) {
             release(polled);
+        } else if (ready > 0) {
+            // The good completions before such an entry have been delivered by an earlier poll.
+            throw skipSenseless(offset(first));
         }
         return polled;
+    }
+
+    /** The barrier that follows also keeps the JIT from taking these reads out of a caller's loop. */
+    private int countReady(int first, int limit) {
+        int most = Math.min(limit, entries);
+        int ready = 0;
+        while (ready < most && Cqe.isReady(ring, offset(first + ready), isOddLap(first + ready))) {
+            ready++;
+        }
+        return ready;
+    }
+
+    /** Returns false, having done nothing, for an entry that fits no request. */
+    private boolean complete(int position, CompletionSink sink) {
+        long at = offset(position);
+        if (trace != null) {
+            trace.completion(number, Integer.toUnsignedLong(position), Decoded.cqe(ring, at));
+        }
+        long tail = Cqe.tail(ring, at);
+        Mlx4QueuePair queuePair = queuePair(Cqe.queuePair(ring, at));
+        return queuePair != null && queuePair.complete(ring, at, tail, sink);
     }
 
     @Override
@@ -109,10 +122,8 @@ final class Mlx4CompletionQueue extends UverbsCompletionQueue {
      */
     void discard(int queuePair, ReceiveSlots receives) {
         recent = null;
-        int end = consumed;
-        while (end - consumed < entries && Cqe.isReady(Cqe.tail(ring, offset(end)), isOddLap(end))) {
-            end++;
-        }
+        int end = consumed + countReady(consumed, entries);
+        DeviceOrder.afterOwnershipCheck();
         int removed = 0;
         for (int position = end - 1; position - consumed >= 0; position--) {
             long at = offset(position);

@@ -112,9 +112,14 @@ final class Mlx4QueuePair extends UverbsQueuePair {
         if (operation == null) {
             return false;
         }
-        int length = opcode == Wqe.READ ? Cqe.byteCount(ring, at) : operation.isAtomic() ? Long.BYTES : 0;
+        int length = opcode < Wqe.READ ? 0 : fetchedBytes(ring, at, operation);
         sink.sent(owner, sends.ticket(Cqe.index(tail)), operation, length);
         return true;
+    }
+
+    /** The opcodes of sends and writes, which fetch nothing, are below those that get here. */
+    private static int fetchedBytes(MemorySegment ring, long at, Operation operation) {
+        return operation == Operation.READ ? Cqe.byteCount(ring, at) : operation.isAtomic() ? Long.BYTES : 0;
     }
 
     private boolean completeReceive(MemorySegment ring, long at, long tail, CompletionSink sink) {

@@ -1,5 +1,6 @@
 package io.verbatim.mlx4.driver;
 
+import io.verbatim.Operation;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.mlx4.layout.AtomicSegment;
@@ -32,10 +33,23 @@ final class WqeEncoder {
         alwaysSet = signalAll ? ControlSegment.SIGNALED : 0;
     }
 
+    static boolean isPlainWrite(SendWork request) {
+        return request.operation() == Operation.WRITE && request.bufferCount() == 1 && !request.inline();
+    }
+
+    /** What {@link #encode} does for the commonest request, in a straight line. */
+    void encodePlainWrite(SendWork request, int start) {
+        // The JIT never makes this object, and one bounds check on it serves all the stores.
+        MemorySegment wqe = ring.asSlice(start, Wqe.CHUNK_SIZE);
+        DataSegment.encode(wqe, REMOTE_END, request.address(0), request.length(0), request.key(0));
+        RemoteAddressSegment.encode(wqe, ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
+        ControlSegment.encodeFlags(wqe, 0, flags(request), 0);
+        ControlSegment.encodeSize(wqe, 0, REMOTE_END + DataSegment.SIZE, request.fenced());
+    }
+
     /** Returns the size of the WQE, which begins at byte {@code start}. */
     int encode(SendWork request, int opcode, int start) {
-        int flags = alwaysSet | (request.signaled() ? ControlSegment.SIGNALED : 0)
-                | (request.solicited() ? ControlSegment.SOLICITED : 0);
+        int flags = flags(request);
         int at;
         if (opcode == Wqe.WRITE || opcode == Wqe.READ) {
             ControlSegment.encodeFlags(ring, start, flags, 0);
@@ -46,6 +60,11 @@ final class WqeEncoder {
         int size = (request.inline() ? encodeInline(request, at) : encodeBuffers(request, at)) - start;
         ControlSegment.encodeSize(ring, start, size, request.fenced());
         return size;
+    }
+
+    private int flags(SendWork request) {
+        return alwaysSet | (request.signaled() ? ControlSegment.SIGNALED : 0)
+                | (request.solicited() ? ControlSegment.SOLICITED : 0);
     }
 
     private int encodeRemote(SendWork request, int start) {

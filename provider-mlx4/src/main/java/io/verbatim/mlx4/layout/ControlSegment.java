@@ -71,6 +71,16 @@ public final class ControlSegment {
         return ownerWord | (position & Wqe.INDEX_MASK) << INDEX_SHIFT;
     }
 
+    /** For a word that is not valid. */
+    public static void encodeOwnerWord(MemorySegment ring, long at, int ownerWord) {
+        ring.set(BE32, at, ownerWord);
+    }
+
+    /** For a WQE behind one that has yet to be published. */
+    public static void encodeOwnerBit(MemorySegment ring, long at, boolean oddLap) {
+        ring.set(JAVA_BYTE, at, oddLap ? Byte.MIN_VALUE : 0);
+    }
+
     /** The store that can make the WQE valid. The caller puts the barrier before it. */
     public static void publish(MemorySegment ring, long at, int ownerWord) {
         WORD.setOpaque(ring, at, ownerWord);

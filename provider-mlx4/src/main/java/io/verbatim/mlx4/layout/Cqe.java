@@ -5,6 +5,7 @@ import static io.verbatim.uverbs.layout.BigEndian.BE32;
 import static io.verbatim.uverbs.layout.BigEndian.BE64;
 import static io.verbatim.uverbs.layout.BigEndian.LOW_24_BITS;
 import static io.verbatim.uverbs.layout.BigEndian.pair;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -18,7 +19,7 @@ import java.lang.invoke.VarHandle;
  * 24  WQE index  |  26  vendor syndrome  |  27  syndrome  |  31  owner (bit 7), send (bit 6), opcode
  * </pre>
  *
- * The last eight bytes are the <em>tail</em>, which is read and written as one.
+ * The last eight bytes are the <em>tail</em>, which the adapter writes last.
  */
 public final class Cqe {
     public static final int SIZE = 32;
@@ -43,6 +44,7 @@ public final class Cqe {
     private static final int STATUS_OFFSET = 16;
     private static final int BYTE_COUNT_OFFSET = 20;
     private static final long TAIL_OFFSET = 24;
+    private static final int OWNER_OFFSET = 31;
     private static final int INDEX_SHIFT = 48;
     private static final int VENDOR_SYNDROME_SHIFT = 40;
     private static final int SYNDROME_SHIFT = 32;
@@ -58,9 +60,8 @@ public final class Cqe {
         return entrySize == LARGE_SIZE ? SIZE : 0;
     }
 
-    /** Reads the tail before anything that follows. */
     public static long tail(MemorySegment ring, long at) {
-        return (long) TAIL.getAcquire(ring, at + TAIL_OFFSET);
+        return ring.get(BE64, at + TAIL_OFFSET);
     }
 
     public static long tail(boolean send, int opcode, int index, int syndrome) {
@@ -93,8 +94,9 @@ public final class Cqe {
         MemorySegment.copy(ring, from, ring, to, TAIL_OFFSET);
     }
 
-    public static boolean isReady(long tail, boolean oddLap) {
-        return ((tail & ODD_LAP) != 0) == oddLap;
+    /** The caller puts the barrier after it. */
+    public static boolean isReady(MemorySegment ring, long at, boolean oddLap) {
+        return ((ring.get(JAVA_BYTE, at + OWNER_OFFSET) & ODD_LAP) != 0) == oddLap;
     }
 
     public static boolean isSend(long tail) {
