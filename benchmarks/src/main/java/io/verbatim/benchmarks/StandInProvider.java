@@ -1,5 +1,6 @@
 package io.verbatim.benchmarks;
 
+import io.verbatim.Configuration;
 import io.verbatim.Device;
 import io.verbatim.DeviceInfo;
 import io.verbatim.ProviderRegistry;
@@ -11,11 +12,16 @@ import io.verbatim.spi.Option;
 import io.verbatim.spi.Provider;
 import io.verbatim.spi.Settings;
 import java.util.List;
+import java.util.Map;
 
 /** Lets the public API open a vendor's driver on a stand-in kernel. It is no part of the data path. */
 record StandInProvider(StandIn device, StandInKernel kernel) implements Provider {
-    Device open() {
-        return ProviderRegistry.of(this).open(device.configuration().with("verbatim.provider", name()));
+    Device open(Map<String, String> options) {
+        Configuration configuration = device.configuration().with("verbatim.provider", name());
+        for (Map.Entry<String, String> option : options.entrySet()) {
+            configuration = configuration.with("verbatim." + name() + "." + option.getKey(), option.getValue());
+        }
+        return ProviderRegistry.of(this).open(configuration);
     }
 
     @Override

@@ -18,6 +18,7 @@ import io.verbatim.oracle.kernel.Report;
 import io.verbatim.oracle.kernel.StandIn;
 import io.verbatim.oracle.kernel.StandInKernel;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -43,6 +44,14 @@ final class WriteLoop implements CompletionHandler, AutoCloseable {
     private long completed;
 
     WriteLoop(DeviceType type, boolean singleThreaded, int chainLength) {
+        this(type, singleThreaded, chainLength, 0, Map.of());
+    }
+
+    /**
+     * @param inlineBytes room that the queue pair asks for; the writes do not use it
+     * @param options of the provider, by their short names
+     */
+    WriteLoop(DeviceType type, boolean singleThreaded, int chainLength, int inlineBytes, Map<String, String> options) {
         if (chainLength < 1 || chainLength > SEND_DEPTH || BATCH % chainLength != 0) {
             throw new IllegalArgumentException(
                     "A chain is a power of two up to " + SEND_DEPTH + ", not " + chainLength);
@@ -50,13 +59,13 @@ final class WriteLoop implements CompletionHandler, AutoCloseable {
         StandIn standIn = type.with(List.of());
         StandInKernel kernel = StandInKernel.plain(standIn);
         adapter = kernel.adapter();
-        device = new StandInProvider(standIn, kernel).open();
+        device = new StandInProvider(standIn, kernel).open(options);
         ProtectionDomain domain = device.allocateDomain();
         source = domain.allocate(REGION_BYTES);
         CompletionQueueSpec capacity = CompletionQueueSpec.ofCapacity(BATCH);
         completions = device.createCompletionQueue(singleThreaded ? capacity.withoutLocks() : capacity);
         QueuePairSpec shape = QueuePairSpec.reliable(completions).withDepths(SEND_DEPTH, 1).withBuffers(1, 1)
-                .withInline(0);
+                .withInline(inlineBytes);
         queuePair = domain.createQueuePair(singleThreaded ? shape.withoutLocks() : shape);
         queuePair.connectTo(queuePair.address());
         chain = Stream.generate(SendRequest::new).limit(chainLength).toArray(SendRequest[]::new);
