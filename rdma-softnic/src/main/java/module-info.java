@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
     requires static org.jspecify;
     requires transitive io.verbatim;
     requires transitive io.verbatim.uverbs;
+    requires jdk.net;
     requires org.slf4j;
 
     exports io.verbatim.softnic;

@@ -36,6 +36,11 @@ public final class EmulatedKernel implements Kernel {
         this.models = models;
     }
 
+    /** Whether the configured link is an IP network. A model that has both link layers then defaults to Ethernet. */
+    public static boolean needsEthernet(Settings settings) {
+        return Adapters.needsEthernet(settings);
+    }
+
     @Override
     public List<DeviceInfo> devices(Settings settings) {
         DeviceIdentity identity = models.apply(settings).profile().identity();

@@ -1,5 +1,6 @@
 package io.verbatim.mlx5.model;
 
+import io.verbatim.softnic.EmulatedKernel;
 import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
 import java.util.List;
@@ -44,7 +45,9 @@ final class Variant {
     final int cqeVersion;
 
     Variant(Settings settings) {
-        ethernet = settings.get(LINK_LAYER) == LinkLayer.ETHERNET;
+        ethernet = settings.isSet(LINK_LAYER)
+                ? settings.get(LINK_LAYER) == LinkLayer.ETHERNET
+                : EmulatedKernel.needsEthernet(settings);
         dynamicUars = settings.get(UARS) == Uars.DYNAMIC;
         atomics = settings.get(ATOMICS);
         devx = settings.get(DEVX);

@@ -9,7 +9,7 @@ import io.verbatim.QueuePairChange;
 public interface Channel {
     /**
      * Takes the next request, without blocking. The link reports its end to the requester, during this call or later
-     * and from any thread. It may keep the entry until then, or until {@link #rewind}.
+     * and from any thread. It may keep the entry until then, or until a {@link #rewind} in a state that cannot send.
      *
      * @return false if there is no room: the same request is offered again after {@link Requester#resume}
      */

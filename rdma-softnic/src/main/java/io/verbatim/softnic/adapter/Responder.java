@@ -145,6 +145,16 @@ public final class Responder {
         return Verdict.ACCEPTED;
     }
 
+    /**
+     * Like {@link #read}, for a duplicate. Its first answer may have arrived and its memory have been deregistered
+     * since, so one that cannot be served is only dropped.
+     */
+    public Verdict readAgain(int key, long address, Buffers answer) {
+        return resolve(key, address, answer.length(), Access.REMOTE_READ) && buffers.copyTo(answer)
+                ? Verdict.ACCEPTED
+                : Verdict.DROPPED;
+    }
+
     /** Carries an atomic out, and sets {@link Message#original}. The link keeps that for duplicates. */
     public Verdict atomic(Message message) {
         Verdict verdict = admitFetch(Access.REMOTE_ATOMIC);

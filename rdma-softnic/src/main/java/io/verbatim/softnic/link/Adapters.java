@@ -6,6 +6,7 @@ import io.verbatim.Feature;
 import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Adapter;
+import io.verbatim.softnic.link.roce.RoceLink;
 import io.verbatim.softnic.model.DeviceProfile;
 import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
@@ -23,7 +24,8 @@ public final class Adapters {
             Long.MAX_VALUE, 0, Long.MAX_VALUE).optional().shared();
 
     /** The options that a provider on the software adapter must list. */
-    public static final List<Option<?>> OPTIONS = List.of(LINK, LinkOptions.ADDRESS, LOCKED_MEMORY_LIMIT);
+    public static final List<Option<?>> OPTIONS =
+            List.of(LINK, LinkOptions.ADDRESS, RoceLink.UDP_PORT, LOCKED_MEMORY_LIMIT);
 
     private Adapters() {
     }
@@ -33,6 +35,10 @@ public final class Adapters {
         LinkKind link = settings.get(LINK);
         return DeviceInfo.of(settings.provider(), name, true).withAddresses(link.addresses(settings))
                 .withDetail("link", link.name().toLowerCase(Locale.ROOT));
+    }
+
+    public static boolean needsEthernet(Settings settings) {
+        return settings.get(LINK) != LinkKind.LOCAL;
     }
 
     public static Adapter open(DeviceProfile profile, Settings settings) {

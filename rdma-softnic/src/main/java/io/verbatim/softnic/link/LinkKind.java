@@ -3,6 +3,7 @@ package io.verbatim.softnic.link;
 import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.adapter.Link;
 import io.verbatim.softnic.link.local.LocalLink;
+import io.verbatim.softnic.link.roce.RoceLink;
 import io.verbatim.spi.Settings;
 import java.net.InetAddress;
 import java.util.List;
@@ -10,11 +11,14 @@ import java.util.List;
 /** The values of {@code verbatim.link}. */
 enum LinkKind {
     /** Between the devices of this JVM. */
-    LOCAL;
+    LOCAL,
+    /** RoCEv2, on a UDP socket. */
+    ROCE;
 
     Link open(Adapter adapter, Settings settings) {
         return switch (this) {
             case LOCAL -> new LocalLink(adapter);
+            case ROCE -> RoceLink.open(adapter, settings);
         };
     }
 
@@ -22,6 +26,7 @@ enum LinkKind {
     List<InetAddress> addresses(Settings settings) {
         return switch (this) {
             case LOCAL -> List.of(InetAddress.getLoopbackAddress());
+            case ROCE -> List.of(settings.get(LinkOptions.ADDRESS));
         };
     }
 }

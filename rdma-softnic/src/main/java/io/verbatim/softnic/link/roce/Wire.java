@@ -1,0 +1,109 @@
+package io.verbatim.softnic.link.roce;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.concurrent.atomic.AtomicBoolean;
+import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The device's UDP socket. Every packet passes here, whole, in either direction. */
+final class Wire {
+    private static final Logger LOG = LoggerFactory.getLogger(Wire.class);
+    /** The system may grant less; on Linux, {@code net.core.rmem_max} and {@code wmem_max}. */
+    private static final int WANTED_BUFFER_BYTES = 4 << 20;
+
+    final Endpoint local;
+    final int receiveBufferBytes;
+    private final PacketCounts counts;
+    /** It never blocks, so that neither a full buffer nor an interrupt of a posting thread can stop it. */
+    private final DatagramChannel socket;
+    private final Selector selector;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    private Wire(Endpoint local, PacketCounts counts, DatagramChannel socket) throws IOException {
+        this.local = local;
+        this.counts = counts;
+        this.socket = socket;
+        if (socket.supportedOptions().contains(ExtendedSocketOptions.IP_DONTFRAGMENT)) {
+            socket.setOption(ExtendedSocketOptions.IP_DONTFRAGMENT, true);
+        }
+        socket.setOption(StandardSocketOptions.SO_RCVBUF, WANTED_BUFFER_BYTES)
+                .setOption(StandardSocketOptions.SO_SNDBUF, WANTED_BUFFER_BYTES).bind(local.socket())
+                .configureBlocking(false);
+        receiveBufferBytes = socket.getOption(StandardSocketOptions.SO_RCVBUF);
+        selector = Selector.open();
+        socket.register(selector, SelectionKey.OP_READ);
+    }
+
+    static Wire open(Endpoint local, PacketCounts counts) throws IOException {
+        DatagramChannel socket = DatagramChannel
+                .open(local.gid().isIpv4() ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+        try {
+            return new Wire(local, counts, socket);
+        } catch (IOException refused) {
+            socket.close();
+            throw refused;
+        }
+    }
+
+    /** Whether a packet from this address could get there. A device on loopback sends nothing beyond it. */
+    boolean reaches(Endpoint peer) {
+        InetAddress address = peer.address();
+        return peer.gid().isIpv4() == local.gid().isIpv4() && !address.isMulticastAddress()
+                && !address.isAnyLocalAddress()
+                && (address.isLoopbackAddress() || !local.address().isLoopbackAddress());
+    }
+
+    /** Sends the bytes from 0 to the limit, or loses them. Any thread may, with any lock held. */
+    void send(ByteBuffer packet, Endpoint peer) {
+        boolean sent = false;
+        try {
+            sent = reaches(peer) && socket.send(packet.position(0), peer.socket()) > 0;
+        } catch (IOException failure) {
+            if (socket.isOpen() && !warned.getAndSet(true)) {
+                LOG.warn("Cannot send {} bytes from {} to {}: {}. Check the route and the path's MTU. Further failures"
+                        + " are only counted, as packets_unsent.", packet.limit(), local.socket(), peer.socket(),
+                        failure.getMessage());
+            }
+        }
+        counts.count(sent ? PacketCounts.Event.PACKETS_SENT : PacketCounts.Event.PACKETS_UNSENT);
+    }
+
+    /** Puts the next packet between 0 and the limit and returns its source, or returns null. For the one receiver. */
+    @Nullable
+    InetSocketAddress receive(ByteBuffer packet) throws IOException {
+        InetSocketAddress source = (InetSocketAddress) socket.receive(packet.clear());
+        packet.flip();
+        if (source != null) {
+            counts.count(PacketCounts.Event.PACKETS_RECEIVED);
+        }
+        return source;
+    }
+
+    /** Sleeps until {@link #receive} may have something, or the wire is closed. */
+    void await() throws IOException {
+        selector.select(_ -> {
+        });
+    }
+
+    boolean isOpen() {
+        return selector.isOpen();
+    }
+
+    void close() {
+        try (socket) {
+            selector.close();
+        } catch (IOException failure) {
+            LOG.warn("Cannot close the socket at {}", local.socket(), failure);
+        }
+    }
+}
