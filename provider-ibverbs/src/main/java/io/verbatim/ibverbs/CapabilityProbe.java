@@ -38,6 +38,8 @@ final class CapabilityProbe {
     private static final int LARGEST_INLINE = 1024;
     /** {@code rdma_conn_param} has one byte for each read depth and for the length of private data. */
     private static final int LARGEST_BYTE = 255;
+    /** MPA revision 2 puts the read depths in front of the data, and siw counts the sum in one byte. */
+    private static final int IWARP_DATA_BYTES = LARGEST_BYTE - Integer.BYTES;
     // What InfiniBand's REQ, REP and REJ messages leave to the application.
     private static final int CONNECT_DATA_BYTES = 56;
     private static final int ACCEPT_DATA_BYTES = 196;
@@ -118,9 +120,9 @@ final class CapabilityProbe {
     private void readConnectionManagement() {
         if (Files.exists(CONNECTION_MANAGER)) {
             builder.feature(Feature.CONNECTION_MANAGEMENT, true);
-            limit(Limit.CONNECT_DATA_BYTES, context.isIwarp() ? LARGEST_BYTE : CONNECT_DATA_BYTES);
-            limit(Limit.ACCEPT_DATA_BYTES, context.isIwarp() ? LARGEST_BYTE : ACCEPT_DATA_BYTES);
-            limit(Limit.REJECT_DATA_BYTES, context.isIwarp() ? LARGEST_BYTE : REJECT_DATA_BYTES);
+            limit(Limit.CONNECT_DATA_BYTES, context.isIwarp() ? IWARP_DATA_BYTES : CONNECT_DATA_BYTES);
+            limit(Limit.ACCEPT_DATA_BYTES, context.isIwarp() ? IWARP_DATA_BYTES : ACCEPT_DATA_BYTES);
+            limit(Limit.REJECT_DATA_BYTES, context.isIwarp() ? IWARP_DATA_BYTES : REJECT_DATA_BYTES);
         }
     }
 

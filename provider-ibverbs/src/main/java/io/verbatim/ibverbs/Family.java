@@ -53,6 +53,19 @@ enum Family {
         return this == SIW;
     }
 
+    /** siw never counts a receive or a failure as solicited, so a wait for one would not end. */
+    boolean seesSolicitedCompletions() {
+        return this != SIW;
+    }
+
+    /**
+     * libsiw takes the mapping offset 0x90000 for "no mapping", and so cannot create the queue to which the kernel gives
+     * it, nor any after that.
+     */
+    boolean refusesOneMappingOffset() {
+        return this == SIW;
+    }
+
     /** siw refuses a receive that has no buffer, and takes a read's first buffer whether or not it has one. */
     boolean needsOneBuffer() {
         return this == SIW;

@@ -30,6 +30,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** An {@code ibv_cq}. Its monitor keeps a close from overlapping a poll, with the single-threaded option too. */
 final class IbverbsCompletionQueue implements CompletionQueueDriver, CompletionQueueOwner {
     private final Context context;
+    private final Family family;
     private final EventRouter events;
     private final CompletionQueueOwner owner;
     private final Handle handle;
@@ -42,7 +43,9 @@ final class IbverbsCompletionQueue implements CompletionQueueDriver, CompletionQ
     /** Queue pairs that were seen to fail, and are told once this queue's lock is free. */
     private final Queue<IbverbsQueuePair> failing = new ConcurrentLinkedQueue<>();
 
-    IbverbsCompletionQueue(Context context, EventRouter events, int capacity, CompletionQueueOwner owner) {
+    IbverbsCompletionQueue(Context context, Family family, EventRouter events, int capacity,
+            CompletionQueueOwner owner) {
+        this.family = family;
         this.context = context;
         this.events = events;
         this.owner = owner;
@@ -87,7 +90,7 @@ final class IbverbsCompletionQueue implements CompletionQueueDriver, CompletionQ
     public synchronized void arm(boolean solicitedOnly) {
         long queue = handle.open();
         armed.set(true);
-        int errno = context.ops().reqNotifyCq(queue, solicitedOnly);
+        int errno = context.ops().reqNotifyCq(queue, solicitedOnly && family.seesSolicitedCompletions());
         if (errno != 0) {
             throw Errno.failure(errno, context.its("arm a completion queue"));
         }

@@ -1,8 +1,11 @@
 package io.verbatim.ibverbs;
 
+import static io.verbatim.ibverbs.abi.Pointers.NULL;
+
 import io.verbatim.Capabilities;
 import io.verbatim.ConnectionOptions;
 import io.verbatim.Port;
+import io.verbatim.ibverbs.abi.Call;
 import io.verbatim.spi.CompletionQueueDriver;
 import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.ConnectionDriver;
@@ -15,10 +18,15 @@ import io.verbatim.spi.ListenerEvents;
 import io.verbatim.spi.QueuePairDriver;
 import java.net.InetSocketAddress;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** An open device: a context of its own, its event thread and, from the first connection on, a connection manager. */
 final class IbverbsDevice implements DeviceDriver {
+    /** 1 MiB of siw's entries: as a context's first mapping, it covers the offset that libsiw refuses. */
+    private static final int FILLER_ENTRIES = 32 * 1024;
+
     private final Context context;
+    private final @Nullable Handle filler;
     private final DeviceQuery query;
     private final Capabilities capabilities;
     private final EventRouter events;
@@ -28,7 +36,17 @@ final class IbverbsDevice implements DeviceDriver {
         this.context = context;
         query = new DeviceQuery(context);
         capabilities = CapabilityProbe.of(context, query);
-        events = new EventRouter(context, deviceEvents);
+        filler = query.family().refusesOneMappingOffset()
+                ? context.handle().create(context.its("a completion queue"),
+                        pointer -> Call.IBV_CREATE_CQ.attempt(pointer, FILLER_ENTRIES, NULL, NULL, 0),
+                        Call.IBV_DESTROY_CQ::attempt)
+                : null;
+        try {
+            events = new EventRouter(context, deviceEvents);
+        } catch (RuntimeException e) {
+            closeFiller();
+            throw e;
+        }
         connections = new ConnectionManager(context, query, capabilities, events);
     }
 
@@ -50,7 +68,7 @@ final class IbverbsDevice implements DeviceDriver {
     @Override
     public CompletionQueueDriver createCompletionQueue(int capacity, boolean singleThreaded,
             CompletionQueueOwner owner) {
-        return new IbverbsCompletionQueue(context, events, capacity, owner);
+        return new IbverbsCompletionQueue(context, query.family(), events, capacity, owner);
     }
 
     @Override
@@ -68,6 +86,13 @@ final class IbverbsDevice implements DeviceDriver {
     public void close() {
         events.close();
         connections.close();
+        closeFiller();
         context.close();
+    }
+
+    private void closeFiller() {
+        if (filler != null) {
+            filler.close();
+        }
     }
 }
