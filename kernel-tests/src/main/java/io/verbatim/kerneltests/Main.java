@@ -22,6 +22,8 @@ public final class Main {
             Map.entry("allocation", ProcessChecks::dataPathAllocatesNothing),
             Map.entry("route", ProcessChecks::peerChoosesDevice),
             Map.entry("removal", RemovalCheck::run),
+            Map.entry("races", RaceCheck::run),
+            Map.entry("silent-peer", SilentPeerCheck::run),
             Map.entry("no-permission", ErrorChecks::noPermission),
             Map.entry("locked-memory", ErrorChecks::lockedMemory),
             Map.entry("unknown-abi", ErrorChecks::unknownAbi),
