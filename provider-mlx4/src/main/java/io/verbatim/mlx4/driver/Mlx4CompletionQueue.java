@@ -65,6 +65,25 @@ final class Mlx4CompletionQueue extends UverbsCompletionQueue {
 
     @Override
     public int poll(CompletionSink sink, int limit) {
+        return limit == 1 ? pollOne(sink) : pollMany(sink, limit);
+    }
+
+    /** Spares the set-up of two loops. */
+    private int pollOne(CompletionSink sink) {
+        int position = consumed;
+        boolean ready = Cqe.isReady(ring, offset(position), isOddLap(position));
+        DeviceOrder.afterOwnershipCheck();
+        if (!ready) {
+            return 0;
+        }
+        if (!complete(position, sink)) {
+            throw skipSenseless(offset(position));
+        }
+        release(1);
+        return 1;
+    }
+
+    private int pollMany(CompletionSink sink, int limit) {
         int first = consumed;
         int ready = countReady(first, limit);
         // One barrier for them all. Without it a field could be read from before the adapter wrote the entry.
