@@ -39,12 +39,11 @@ final class WqeEncoder {
 
     /** What {@link #encode} does for the commonest request, in a straight line. */
     void encodePlainWrite(SendWork request, int start) {
-        // The JIT never makes this object, and one bounds check on it serves all the stores.
-        MemorySegment wqe = ring.asSlice(start, Wqe.CHUNK_SIZE);
-        DataSegment.encode(wqe, REMOTE_END, request.address(0), request.length(0), request.key(0));
-        RemoteAddressSegment.encode(wqe, ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
-        ControlSegment.encodeFlags(wqe, 0, flags(request), 0);
-        ControlSegment.encodeSize(wqe, 0, REMOTE_END + DataSegment.SIZE, request.fenced());
+        // No slice of the ring: it would be garbage wherever escape analysis does not run.
+        DataSegment.encode(ring, start + REMOTE_END, request.address(0), request.length(0), request.key(0));
+        RemoteAddressSegment.encode(ring, start + ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
+        ControlSegment.encodeFlags(ring, start, flags(request), 0);
+        ControlSegment.encodeSize(ring, start, REMOTE_END + DataSegment.SIZE, request.fenced());
     }
 
     /** Returns the size of the WQE, which begins at byte {@code start}. */
