@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # tools/kernel-tests sets $only, $out, $java and $project.
+# shellcheck shell=bash disable=SC2154 # tools/kernel-tests sets $only, $except, $out, $java and $project.
 # The vocabulary of runs/*.sh. A check is a command that passes if it ends in time with status 0.
 
 passed=0 failed=() scratch_devices=0
@@ -11,6 +11,7 @@ check() {
     local name=$1 start=$SECONDS status log=$out/${1//[^[:alnum:]-]/_}.log
     shift
     [[ ! $only || $name =~ $only ]] || return 0
+    [[ ! $except || ! $name =~ $except ]] || return 0
     # Not on the left of || or in an if, where the shell would ignore the subshell's set -e.
     set +e
     (set -e; "$@") >"$log" 2>&1
@@ -30,7 +31,7 @@ check() {
 summary() {
     echo "$passed passed, ${#failed[@]} failed in $SECONDS s"
     ((${#failed[@]} == 0)) || { printf '  %s\n' "${failed[@]}"; return 1; }
-    ((passed > 0)) || fail "no check matches $only"
+    ((passed > 0)) || fail "no check is selected"
 }
 
 # verbatim COMMAND PROVIDER DEVICE [ARGUMENT...]

@@ -5,4 +5,6 @@ import org.jspecify.annotations.NullMarked;
     requires static org.jspecify;
     requires io.verbatim.uverbs;
     requires jdk.management;
+
+    uses io.verbatim.spi.Provider;
 }

@@ -52,9 +52,9 @@ final class DeviceQueries {
     /** The room in InfiniBand's REQ, less the connection manager's own header, and in its REP and REJ. */
     private static final Map<Limit, Long> INFINIBAND_PRIVATE_DATA =
             Map.of(Limit.CONNECT_DATA_BYTES, 56L, Limit.ACCEPT_DATA_BYTES, 196L, Limit.REJECT_DATA_BYTES, 148L);
-    /** MPA has room for more, but the kernel's commands give the length one byte. */
+    /** MPA has room for more, but the kernel gives the length one byte, and siw counts its own 4 bytes in that. */
     private static final Map<Limit, Long> IWARP_PRIVATE_DATA =
-            Map.of(Limit.CONNECT_DATA_BYTES, 255L, Limit.ACCEPT_DATA_BYTES, 255L, Limit.REJECT_DATA_BYTES, 255L);
+            Map.of(Limit.CONNECT_DATA_BYTES, 251L, Limit.ACCEPT_DATA_BYTES, 251L, Limit.REJECT_DATA_BYTES, 251L);
 
     /** In the order of {@code enum ib_atomic_cap}. */
     private static final List<Atomics> ATOMICS = List.of(Atomics.NONE, Atomics.DEVICE, Atomics.GLOBAL);
