@@ -63,7 +63,8 @@ address_of() {
 await_listener() {
     until rdma resource show cm_id | grep "state LISTEN.*:$ping_port\b" >/dev/null; do
         kill -0 "$1"
-        sleep 0.5
+        # Seldom, since each look takes the emulated processor from the JVM that is starting.
+        sleep 3
     done
 }
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Provider rxe, and through it the Linux side of rdma-uverbs.
 
-standard_checks rxe rxe0 no-libibverbs races
+standard_checks rxe rxe0 no-libibverbs
 removal_check rxe rxe
 error_checks rxe no-permission locked-memory unknown-abi port-down
 

@@ -31,7 +31,7 @@ final class Cqe {
     static final int SENDER = 32;
     static final int FLAGS = 36;
 
-    /** rxe writes the kernel's own {@code IB_WC_WITH_INVALIDATE}, which is not the bit that libibverbs gives the name. */
+    /** rxe writes the kernel's own {@code IB_WC_WITH_INVALIDATE}, which is not libibverbs' bit for it. */
     private static final int WITH_INVALIDATE = 1 << 2;
     private static final ValueLayout.OfInt NETWORK_INT = JAVA_INT.withOrder(ByteOrder.BIG_ENDIAN);
 

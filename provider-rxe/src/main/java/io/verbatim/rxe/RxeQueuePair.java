@@ -97,8 +97,8 @@ final class RxeQueuePair extends UverbsQueuePair {
             }
         }
         ring.produceUpTo(first + count);
-        // An arriving message finds the ring by itself. But the kernel flushes the ring only on a move to ERROR, and may
-        // have made that move already, without a word. Asking after publishing leaves no gap.
+        // An arriving message finds the ring by itself. But the kernel flushes the ring only on a move to ERROR, and
+        // may have made that move already, without a word. Asking after publishing leaves no gap.
         if (stateQuery.get() == QueuePairState.ERROR) {
             modify(QueuePairChange.to(QueuePairState.ERROR));
         }

@@ -28,7 +28,7 @@ final class Mappings {
 
     static DmaBuffer anonymous(long bytes) {
         Arena arena = Arena.ofShared();
-        // Some kernel drivers pin a ring for reading only. Untouched, it could be the shared page of zeros that they pin.
+        // Some kernel drivers pin a ring for reading only. Were it untouched, they could pin the page of zeros.
         return new DmaBuffer(anonymous(bytes, arena).fill((byte) 0), arena::close);
     }
 
