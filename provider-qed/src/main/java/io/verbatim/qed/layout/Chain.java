@@ -1,6 +1,6 @@
 package io.verbatim.qed.layout;
 
-import static io.verbatim.qed.layout.LittleEndian.LE64;
+import static io.verbatim.uverbs.layout.LittleEndian.LE64;
 
 import java.lang.foreign.MemorySegment;
 

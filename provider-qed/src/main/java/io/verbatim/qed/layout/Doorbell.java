@@ -1,7 +1,7 @@
 package io.verbatim.qed.layout;
 
-import static io.verbatim.qed.layout.LittleEndian.ORDERED64;
-import static io.verbatim.qed.layout.LittleEndian.pair;
+import static io.verbatim.uverbs.layout.LittleEndian.ORDERED64;
+import static io.verbatim.uverbs.layout.LittleEndian.pair;
 
 import java.lang.foreign.MemorySegment;
 

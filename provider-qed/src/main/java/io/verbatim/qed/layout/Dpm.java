@@ -1,6 +1,6 @@
 package io.verbatim.qed.layout;
 
-import static io.verbatim.qed.layout.LittleEndian.pair;
+import static io.verbatim.uverbs.layout.LittleEndian.pair;
 
 /**
  * A direct packet mode burst: a request pushed through the start of the doorbell page in 64-bit stores, so that the

@@ -1,9 +1,9 @@
 package io.verbatim.qed.layout;
 
-import static io.verbatim.qed.layout.LittleEndian.LE32;
-import static io.verbatim.qed.layout.LittleEndian.LE64;
-import static io.verbatim.qed.layout.LittleEndian.ORDERED64;
-import static io.verbatim.qed.layout.LittleEndian.pair;
+import static io.verbatim.uverbs.layout.LittleEndian.LE32;
+import static io.verbatim.uverbs.layout.LittleEndian.LE64;
+import static io.verbatim.uverbs.layout.LittleEndian.ORDERED64;
+import static io.verbatim.uverbs.layout.LittleEndian.pair;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.lang.foreign.MemorySegment;

@@ -1,8 +1,8 @@
 package io.verbatim.qed.layout;
 
-import static io.verbatim.qed.layout.LittleEndian.LE32;
-import static io.verbatim.qed.layout.LittleEndian.LE64;
-import static io.verbatim.qed.layout.LittleEndian.pair;
+import static io.verbatim.uverbs.layout.LittleEndian.LE32;
+import static io.verbatim.uverbs.layout.LittleEndian.LE64;
+import static io.verbatim.uverbs.layout.LittleEndian.pair;
 
 import io.verbatim.Operation;
 import java.lang.foreign.MemorySegment;

@@ -72,7 +72,7 @@ final class QueueCommands {
     CreatedSharedReceiveQueue createSharedQueue(ContextModel model, Slot<SoftDomain> domain, int depth, int buffers,
             QueueOwner owner, VendorData data) {
         adapter.requireWithin(Limit.SHARED_RECEIVE_DEPTH, depth);
-        adapter.requireWithin(Limit.SHARED_RECEIVE_BUFFERS, buffers);
+        adapter.requireWithin(Limit.SHARED_RECEIVE_BUFFERS, Math.max(0, buffers - model.sharedReceivePadding()));
         return withId(device.sharedQueueNumbers, id -> {
             SoftSharedQueue queue = domain.object.createSharedQueue(owner,
                     () -> model.createSharedReceiveQueue(() -> id, depth, buffers, data));

@@ -37,6 +37,11 @@ public interface ContextModel {
         throw Errno.failure(Errno.EOPNOTSUPP, "create a shared receive queue");
     }
 
+    /** How many buffers beyond the limit a command may ask for, where the driver counts entries that it reserves. */
+    default int sharedReceivePadding() {
+        return 0;
+    }
+
     /** Fills the private reply of {@code QUERY_DEVICE}. */
     default void queryDevice(VendorData data) {
     }

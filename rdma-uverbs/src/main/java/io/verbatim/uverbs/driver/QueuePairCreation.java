@@ -1,5 +1,6 @@
 package io.verbatim.uverbs.driver;
 
+import io.verbatim.spi.QueueOwner;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.uverbs.Uverbs;
@@ -40,6 +41,22 @@ public final class QueuePairCreation {
 
     /** Creates the kernel's object, with {@code sizes} as the command's capacities. */
     public CreatedQueuePair create(QueueSizes sizes, VendorData data) {
+        return createFor(setup.owner(), sizes, data);
+    }
+
+    /**
+     * Like {@link #create(QueueSizes, VendorData)}, for a driver that must know when the device fails the queue pair.
+     *
+     * @param onEvent runs on any thread for each asynchronous event, before the application hears of it
+     */
+    public CreatedQueuePair create(QueueSizes sizes, VendorData data, Runnable onEvent) {
+        return createFor(type -> {
+            onEvent.run();
+            setup.owner().raise(type);
+        }, sizes, data);
+    }
+
+    private CreatedQueuePair createFor(QueueOwner listener, QueueSizes sizes, VendorData data) {
         OptionalInt sharedReceives = setup.sharedReceives() instanceof UverbsSharedReceiveQueue shared
                 ? OptionalInt.of(shared.handle())
                 : OptionalInt.empty();
@@ -47,7 +64,7 @@ public final class QueuePairCreation {
                 ((UverbsCompletionQueue) setup.sendCompletions()).handle(),
                 ((UverbsCompletionQueue) setup.receiveCompletions()).handle(), sharedReceives, sizes,
                 setup.signalAll());
-        CreatedQueuePair queuePair = uverbs.createQueuePair(request, setup.owner(), data);
+        CreatedQueuePair queuePair = uverbs.createQueuePair(request, listener, data);
         resources.destroyWith(() -> uverbs.destroyQueuePair(queuePair.handle()));
         created = queuePair;
         return queuePair;
