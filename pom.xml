@@ -22,6 +22,7 @@
     <module>provider-sim</module>
     <module>provider-mlx4</module>
     <module>provider-mlx5</module>
+    <module>provider-hns</module>
     <module>provider-qed</module>
     <module>provider-rxe</module>
     <module>provider-ibverbs</module>

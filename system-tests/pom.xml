@@ -41,6 +41,12 @@
     </dependency>
     <dependency>
       <groupId>io.verbatim</groupId>
+      <artifactId>provider-hns</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
       <artifactId>provider-qed</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -1,0 +1,30 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.verbatim</groupId>
+    <artifactId>verbatim-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+  <artifactId>provider-hns</artifactId>
+  <description>Driver and device model for HiSilicon HIP08 and HIP09</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-uverbs</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-softnic</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-conformance</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

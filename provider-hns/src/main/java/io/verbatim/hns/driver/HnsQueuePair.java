@@ -1,0 +1,220 @@
+package io.verbatim.hns.driver;
+
+import io.verbatim.CompletionStatus;
+import io.verbatim.Operation;
+import io.verbatim.QueuePairChange;
+import io.verbatim.QueuePairChange.Attribute;
+import io.verbatim.QueuePairState;
+import io.verbatim.QueuePairType;
+import io.verbatim.hns.abi.ContextAbi;
+import io.verbatim.hns.abi.QueueAbi;
+import io.verbatim.hns.abi.QueuePairBuffer;
+import io.verbatim.hns.layout.Cqe;
+import io.verbatim.hns.layout.Doorbell;
+import io.verbatim.hns.layout.ReceiveWqe;
+import io.verbatim.hns.layout.SendWqe;
+import io.verbatim.spi.BufferList;
+import io.verbatim.spi.CompletionSink;
+import io.verbatim.spi.QueuePairOwner;
+import io.verbatim.spi.QueuePairSetup;
+import io.verbatim.spi.QueueSizes;
+import io.verbatim.spi.SendWork;
+import io.verbatim.uverbs.Mmio;
+import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.driver.QueuePairCreation;
+import io.verbatim.uverbs.driver.Resources;
+import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.driver.UverbsQueuePair;
+import io.verbatim.uverbs.layout.Syndrome;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair: creates its rings, and turns its CQEs into completions. */
+final class HnsQueuePair extends UverbsQueuePair {
+    private final QueuePairOwner owner;
+    private final QueueSizes granted;
+    private final boolean datagram;
+    private final boolean signalAll;
+    private final Flusher flusher;
+    private final SendQueue sends;
+    private final @Nullable ReceiveQueue ownReceives;
+    private final ReceiveSlots receives;
+    private final HnsCompletionQueue sendCompletions;
+    private final HnsCompletionQueue receiveCompletions;
+    /** The poller's; counted only when every send completes. */
+    private int sendsRetired;
+
+    HnsQueuePair(HnsDevice device, QueuePairCreation creation) {
+        super(creation);
+        QueuePairSetup setup = creation.setup();
+        Resources resources = creation.resources();
+        HnsSharedReceiveQueue shared = (HnsSharedReceiveQueue) setup.sharedReceives();
+        owner = setup.owner();
+        datagram = setup.type() == QueuePairType.UD;
+        signalAll = setup.signalAll();
+        sendCompletions = (HnsCompletionQueue) setup.sendCompletions();
+        receiveCompletions = (HnsCompletionQueue) setup.receiveCompletions();
+
+        QueueSizes rounded = round(device, setup.sizes(), shared == null);
+        QueuePairBuffer layout = QueuePairBuffer.of(datagram, rounded, device.has(ContextAbi.EXTENDED_INLINE));
+        MemorySegment buffer = resources.allocateDma(layout.size());
+        MemorySegment sendRecord = resources.allocateRecord(device.records);
+        MemorySegment receiveRecord = shared == null ? resources.allocateRecord(device.records) : sendRecord;
+        flusher = new Flusher(this, sendRecord, receiveRecord);
+        VendorData data = VendorData.of(QueueAbi.QP_REQUEST_SIZE, QueueAbi.QP_REPLY_SIZE);
+        QueueAbi.BUFFER.set(data.request(), buffer.address());
+        QueueAbi.RECORD.set(data.request(), shared == null ? receiveRecord.address() : 0);
+        QueueAbi.LOG_SEND_SLOTS.set(data.request(), Sizes.log2(layout.sendSlots()));
+        QueueAbi.LOG_SEND_STRIDE.set(data.request(), Sizes.log2(SendWqe.SIZE));
+        QueueAbi.SEND_RECORD.set(data.request(), sendRecord.address());
+        Uverbs.CreatedQueuePair created = creation.create(rounded, data, flusher::onEvent);
+
+        int number = created.number();
+        int flags = QueueAbi.QP_FLAGS.get(data.reply());
+        int reserved = shared == null && device.isHip08() ? 1 : 0;
+        granted = new QueueSizes(rounded.sendDepth(), rounded.receiveDepth(), rounded.sendBuffers(),
+                rounded.receiveBuffers() - reserved, created.sizes().inlineBytes());
+        Mmio page = (flags & QueueAbi.DIRECT_WQE) == 0
+                ? device.doorbells
+                : resources.mapRegisters(QueueAbi.DIRECT_PAGE.getLong(data.reply()), QueueAbi.DIRECT_PAGE_SIZE);
+        sends = new SendQueue(layout.sendRing(buffer), layout.extendedRing(buffer), datagram,
+                new SendQueue.Grant(number, flags, granted.inlineBytes(), page, sendRecord), device.trace());
+        if (shared == null) {
+            ownReceives = new ReceiveQueue(device, creation.domain(), layout.receiveRing(buffer),
+                    layout.receiveStride(), new ReceiveBell((flags & QueueAbi.USES_RECORD) != 0 ? receiveRecord : null,
+                            device.doorbells, Doorbell.RECEIVE, number));
+            receives = ownReceives;
+        } else {
+            ownReceives = null;
+            receives = shared;
+        }
+        device.queuePairs.put(number, this);
+        resources.onRelease(() -> device.queuePairs.remove(number));
+    }
+
+    private static QueueSizes round(HnsDevice device, QueueSizes wanted, boolean ownReceives) {
+        return new QueueSizes(QueuePairBuffer.slotsFor(wanted.sendDepth()),
+                ownReceives ? QueuePairBuffer.slotsFor(wanted.receiveDepth()) : 0, wanted.sendBuffers(),
+                ownReceives ? ReceiveWqe.entriesFor(wanted.receiveBuffers(), device.isHip08()) : 0,
+                device.has(ContextAbi.EXTENDED_INLINE)
+                        ? QueuePairBuffer.roundInline(wanted.inlineBytes(), device.inlineLimit())
+                        : wanted.inlineBytes());
+    }
+
+    @Override
+    public QueueSizes granted() {
+        return granted;
+    }
+
+    @Override
+    public boolean postSend(SendWork[] requests, int count, int firstTicket) {
+        sends.post(requests, count, firstTicket);
+        flusher.afterPost();
+        return true;
+    }
+
+    @Override
+    public void postReceive(BufferList[] requests, int count, int firstTicket) {
+        Objects.requireNonNull(ownReceives, "The queue pair has a shared receive queue").post(requests, count,
+                firstTicket);
+        flusher.afterPost();
+    }
+
+    /** Reports the CQE at byte {@code at}. Returns false, having done nothing, if no request could have caused it. */
+    boolean complete(MemorySegment ring, long at, int header, CompletionSink sink) {
+        if (Cqe.status(header) != Cqe.SUCCESS) {
+            fail(header, Syndrome.status(Cqe.status(header)), Cqe.vendorStatus(ring, at), sink);
+            return true;
+        }
+        if ((header & Cqe.RECEIVE) != 0) {
+            return completeReceive(ring, at, header, sink);
+        }
+        int opcode = Cqe.opcode(header);
+        Operation operation = SendWqe.operation(opcode);
+        if (operation == null) {
+            return false;
+        }
+        sink.sent(owner, retireSend(header), operation, opcode >= SendWqe.READ ? Cqe.byteCount(ring, at) : 0);
+        return true;
+    }
+
+    private boolean completeReceive(MemorySegment ring, long at, int header, CompletionSink sink) {
+        Operation operation = Cqe.received(Cqe.opcode(header));
+        if (operation == null) {
+            return false;
+        }
+        if (Cqe.hasPayload(ring, at) || (header & Cqe.RQ_INLINE) != 0) {
+            CompletionStatus status = receives.scatter(header, ring, at);
+            if (status != CompletionStatus.SUCCESS) {
+                fail(header, status, 0, sink);
+                return true;
+            }
+        }
+        sink.received(owner, receives.retire(Cqe.index(header)), operation, Cqe.byteCount(ring, at),
+                operation == Operation.SEND ? 0 : Cqe.immediate(ring, at));
+        if (datagram) {
+            sink.datagramSource(Cqe.sourceQueuePair(ring, at), 0, Cqe.serviceLevel(ring, at),
+                    Cqe.hasRoutingHeader(ring, at));
+        }
+        return true;
+    }
+
+    private void fail(int header, CompletionStatus status, int vendorStatus, CompletionSink sink) {
+        boolean receive = (header & Cqe.RECEIVE) != 0;
+        sink.failed(owner, receive, receive ? receives.retire(Cqe.index(header)) : retireSend(header), status,
+                vendorStatus);
+        if (status != CompletionStatus.WR_FLUSH_ERR && Cqe.status(header) != Cqe.GENERAL_ERROR) {
+            flusher.flush();
+        }
+    }
+
+    /** Neither upstream driver reads the index when every send completes, so it may not be set then. */
+    private int retireSend(int header) {
+        return signalAll ? sendsRetired++ : Cqe.index(header);
+    }
+
+    @Override
+    protected VendorData modifyData(QueuePairChange change) {
+        if (change.state() == QueuePairState.ERROR) {
+            flusher.beforeEnteringError();
+        }
+        return change.has(Attribute.PATH) ? VendorData.of(0, QueueAbi.MODIFY_REPLY_SIZE) : VendorData.NONE;
+    }
+
+    @Override
+    protected void modified(QueuePairChange change, VendorData data) {
+        change.path().ifPresent(
+                path -> sends.useServiceLevel(QueueAbi.PRIORITY_MODE.get(data.reply()) == ContextAbi.BY_DSCP
+                        ? QueueAbi.PRIORITY.get(data.reply())
+                        : path.serviceLevel()));
+        if (change.has(Attribute.QUEUE_KEY)) {
+            sends.useQueueKey(change.get(Attribute.QUEUE_KEY));
+        }
+        if (change.has(Attribute.MTU)) {
+            sends.useMtu(change.get(Attribute.MTU));
+        }
+        if (change.state() == QueuePairState.ERROR) {
+            flusher.afterEnteringError();
+        }
+    }
+
+    @Override
+    protected void discardCompletions() {
+        receiveCompletions.discard(number(), receives);
+        if (!sendCompletions.equals(receiveCompletions)) {
+            sendCompletions.discard(number(), receives);
+        }
+    }
+
+    @Override
+    protected void rewind() {
+        sendsRetired = 0;
+        sends.rewind();
+        flusher.rewind();
+        if (ownReceives != null) {
+            ownReceives.rewind();
+        }
+    }
+}

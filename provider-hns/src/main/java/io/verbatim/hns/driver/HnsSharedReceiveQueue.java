@@ -1,0 +1,110 @@
+package io.verbatim.hns.driver;
+
+import static io.verbatim.uverbs.layout.LittleEndian.LE32;
+
+import io.verbatim.CompletionStatus;
+import io.verbatim.hns.abi.QueueAbi;
+import io.verbatim.hns.abi.QueuePairBuffer;
+import io.verbatim.hns.layout.Cqe;
+import io.verbatim.hns.layout.Decoded;
+import io.verbatim.hns.layout.Doorbell;
+import io.verbatim.hns.layout.ReceiveWqe;
+import io.verbatim.hns.layout.Sge;
+import io.verbatim.spi.BufferList;
+import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.driver.Resources;
+import io.verbatim.uverbs.driver.SharedReceiveQueueCreation;
+import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.driver.UverbsSharedReceiveQueue;
+import io.verbatim.uverbs.driver.WqeTrace;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicLongArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A shared receive queue. Its WQEs complete in any order, so a receive takes the lowest free slot, and a second ring of
+ * slot numbers tells the adapter the order in which they were posted.
+ */
+final class HnsSharedReceiveQueue extends UverbsSharedReceiveQueue implements ReceiveSlots {
+    private final MemorySegment wqes;
+    private final MemorySegment order;
+    private final int slotMask;
+    private final int stride;
+    private final boolean terminated;
+    private final int[] tickets;
+    /** A bit for each slot. The one poster sets them, and the pollers of several completion queues clear them. */
+    private final AtomicLongArray taken;
+    private final ReceiveBell bell;
+    private final InlineScatter scatter;
+    private final @Nullable WqeTrace trace;
+    private int posted;
+
+    HnsSharedReceiveQueue(HnsDevice device, SharedReceiveQueueCreation creation) {
+        super(creation);
+        Resources resources = creation.resources();
+        terminated = device.isHip08();
+        int slots = Sizes.powerOfTwo(creation.depth());
+        int entries = ReceiveWqe.entriesFor(creation.buffers(), terminated);
+        slotMask = slots - 1;
+        stride = entries * Sge.SIZE;
+        wqes = resources.allocateDma(Sizes.align((long) slots * stride, QueuePairBuffer.PAGE_SIZE));
+        order = resources.allocateDma(Sizes.align((long) slots * Integer.BYTES, QueuePairBuffer.PAGE_SIZE));
+        MemorySegment record = resources.allocateRecord(device.records);
+        VendorData data = VendorData.of(QueueAbi.SRQ_REQUEST_SIZE, QueueAbi.SRQ_REPLY_SIZE);
+        QueueAbi.BUFFER.set(data.request(), wqes.address());
+        QueueAbi.RECORD.set(data.request(), record.address());
+        QueueAbi.SRQ_INDEXES.set(data.request(), order.address());
+        QueueAbi.SRQ_WANTED_FLAGS.set(data.request(), QueueAbi.USES_RECORD);
+        creation.create(creation.depth(), entries, data);
+        bell = new ReceiveBell((QueueAbi.SRQ_FLAGS.get(data.reply()) & QueueAbi.USES_RECORD) != 0 ? record : null,
+                device.doorbells, Doorbell.SHARED_RECEIVE, QueueAbi.SRQ_NUMBER.get(data.reply()));
+        tickets = new int[slots];
+        taken = new AtomicLongArray(Math.ceilDiv(slots, Long.SIZE));
+        scatter = new InlineScatter(device.registeredMemory(), creation.domain(), wqes, stride);
+        trace = device.trace();
+    }
+
+    @Override
+    public void postReceive(BufferList[] requests, int[] requestTickets, int count) {
+        for (int i = 0; i < count; i++) {
+            int slot = takeSlot();
+            tickets[slot] = requestTickets[i];
+            ReceiveWqe.encode(wqes, (long) slot * stride, stride, requests[i], terminated);
+            order.set(LE32, (long) (posted++ & slotMask) * Integer.BYTES, slot);
+            if (trace != null) {
+                trace.sharedReceive(bell.queue(), slot, Decoded.receiveWqe(wqes, (long) slot * stride, stride));
+            }
+        }
+        if (trace != null) {
+            bell.trace(trace, posted);
+        }
+        bell.ring(posted);
+    }
+
+    /** The adapter never puts a message into a shared WQE. */
+    @Override
+    public CompletionStatus scatter(int header, MemorySegment completions, long at) {
+        return Cqe.hasPayload(completions, at)
+                ? scatter.copyFromCqe(Cqe.index(header) & slotMask, completions, at)
+                : CompletionStatus.SUCCESS;
+    }
+
+    @Override
+    public int retire(int index) {
+        int slot = index & slotMask;
+        int ticket = tickets[slot]; // Read before the poster may take the slot again.
+        taken.getAndAccumulate(slot / Long.SIZE, ~(1L << slot), (bits, kept) -> bits & kept);
+        return ticket;
+    }
+
+    /** The core lets no receive in unless a slot is free, and only this thread takes any. */
+    private int takeSlot() {
+        int word = 0;
+        while (taken.get(word) == -1L) {
+            word++;
+        }
+        int bit = Long.numberOfTrailingZeros(~taken.get(word));
+        taken.getAndAdd(word, 1L << bit);
+        return word * Long.SIZE + bit;
+    }
+}

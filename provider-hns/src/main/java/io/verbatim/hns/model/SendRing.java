@@ -1,0 +1,119 @@
+package io.verbatim.hns.model;
+
+import io.verbatim.CompletionStatus;
+import io.verbatim.QueuePairType;
+import io.verbatim.hns.layout.Cqe;
+import io.verbatim.hns.layout.Decoded;
+import io.verbatim.hns.layout.Doorbell;
+import io.verbatim.hns.layout.SendWqe;
+import io.verbatim.softnic.model.AdapterQueuePair;
+import io.verbatim.softnic.model.DeviceFault;
+import io.verbatim.softnic.model.SendDescriptor;
+import java.lang.foreign.MemorySegment;
+
+/** The adapter's side of a send ring. Positions are free-running counts of WQEs. */
+final class SendRing {
+    private final Host host;
+    private final MemorySegment ring;
+    private final MemorySegment extended;
+    private final WqeDecoder decoder;
+    private final int queuePair;
+    private final boolean datagram;
+    private final boolean ownerMode;
+    private final int slots;
+    private volatile int announced;
+    /** Once the kernel has moved the queue pair to ERROR, only it can announce more. */
+    private volatile boolean flushing;
+    private int fetched;
+
+    SendRing(Host host, AdapterQueuePair adapter, MemorySegment ring, MemorySegment extended, WqeDecoder decoder) {
+        this.host = host;
+        this.ring = ring;
+        this.extended = extended;
+        this.decoder = decoder;
+        queuePair = adapter.number();
+        datagram = adapter.request().type() == QueuePairType.UD;
+        ownerMode = host.variant.ownerMode();
+        slots = (int) (ring.byteSize() / SendWqe.SIZE);
+    }
+
+    /** Takes a doorbell's producer index. */
+    synchronized void announce(int producerIndex) {
+        if (!flushing && !advanceTo(producerIndex)) {
+            throw new DeviceFault("A doorbell of queue pair %#x goes from WQE %d to %d, in a ring of %d"
+                    .formatted(queuePair, announced & Doorbell.INDEX_MASK, producerIndex, slots));
+        }
+    }
+
+    /** The adapter may take either the pushed WQE or the one in memory, so they must be the same. */
+    synchronized void announceDirect(MemorySegment wqe) {
+        int index = SendWqe.directIndex(SendWqe.header(wqe, 0));
+        if (!flushing && index != ((announced + 1) & Doorbell.INDEX_MASK)) {
+            throw fault(announced, "is next, but a direct WQE has the producer index " + index);
+        }
+        long at = offset(index - 1);
+        // On the model's own thread the adapter may be past this WQE, and the driver may have used its slot again.
+        if (!host.context.isThreaded()
+                && MemorySegment.mismatch(wqe, 0, SendWqe.SIZE, ring, at, at + SendWqe.SIZE) >= 0) {
+            throw fault(index - 1, "differs from its direct WQE, " + Decoded.sendWqe(wqe, 0, extended, datagram));
+        }
+        announce(index);
+    }
+
+    /** Takes the index that the kernel read from the record, which a post under way may not have reached yet. */
+    synchronized void flushTo(int producerIndex) {
+        flushing = true;
+        advanceTo(producerIndex);
+    }
+
+    boolean fetch(SendDescriptor send) {
+        boolean isAnnounced = fetched - announced < 0;
+        if (!isAnnounced && (!ownerMode || flushing)) {
+            return false;
+        }
+        long at = offset(fetched);
+        int header = SendWqe.header(ring, at);
+        if ((header & SendWqe.OWNER) != SendWqe.owner(fetched, slots)) {
+            if (isAnnounced) {
+                throw fault(fetched, "was announced with the owner bit of another lap");
+            }
+            return false;
+        }
+        send.tag(Cqe.newHeader(header & SendWqe.OPCODE_MASK, Cqe.SUCCESS, fetched));
+        String flaw = decoder.decode(ring, at, send);
+        if (flaw != null) {
+            host.context.reportFault(describe(fetched, flaw));
+            send.fail(CompletionStatus.LOC_QP_OP_ERR);
+        }
+        fetched++;
+        return true;
+    }
+
+    synchronized void rewind() {
+        announced = 0;
+        flushing = false;
+        fetched = 0;
+    }
+
+    private synchronized boolean advanceTo(int producerIndex) {
+        int known = announced;
+        int more = (producerIndex - known) & Doorbell.INDEX_MASK;
+        if (more <= slots) {
+            announced = known + more;
+        }
+        return more <= slots;
+    }
+
+    private long offset(int position) {
+        return (long) (position & (slots - 1)) * SendWqe.SIZE;
+    }
+
+    private DeviceFault fault(int position, String flaw) {
+        return new DeviceFault(describe(position, flaw));
+    }
+
+    private String describe(int position, String flaw) {
+        return "Send WQE %d of queue pair %#x %s: %s".formatted(Integer.toUnsignedLong(position), queuePair, flaw,
+                Decoded.sendWqe(ring, offset(position), extended, datagram));
+    }
+}
