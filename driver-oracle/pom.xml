@@ -34,6 +34,12 @@
     </dependency>
     <dependency>
       <groupId>io.verbatim</groupId>
+      <artifactId>provider-hns</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.verbatim</groupId>
       <artifactId>provider-qed</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>

@@ -9,6 +9,7 @@
 #define DIRECT_WQE_PAGE_SIZE 0x10000
 
 static uint32_t config;
+static struct { uint32_t *send, *receive; } records[MAX_QUEUES];
 
 static void get_context(const void *command, void *response)
 {
@@ -68,11 +69,28 @@ static void create_qp(struct qp *qp, const void *command, void *response)
 		   "qp%u.rq", qp->id);
 	watch_memory(request->sdb_addr, 4, "qp%u.sdb", qp->id);
 	watch_memory(request->db_addr, 4, "qp%u.rdb", qp->id);
+	qp->sq = (uint8_t *)request->buf_addr;
+	qp->sq_count = sq_count;
+	records[qp->id].send = (uint32_t *)request->sdb_addr;
+	records[qp->id].receive = (uint32_t *)request->db_addr;
 	GIVE(reply, cap_flags, knob("qp_flags"));
 	if (reply->cap_flags & HNS_ROCE_QP_CAP_DIRECT_WQE) {
 		GIVE(reply, dwqe_mmap_key, DIRECT_WQE_PAGES + qp->id * DIRECT_WQE_PAGE_SIZE);
 		offer_page(reply->dwqe_mmap_key, true, "qp%u.dwqe", qp->id);
 	}
+}
+
+/* The driver restarts its counters, but leaves the old counts and owner bits where the device reads them. */
+static void after_reset(const struct qp *qp)
+{
+	enum { WQE_SIZE = 64 };
+
+	*records[qp->id].send = 0;
+	if (records[qp->id].receive)
+		*records[qp->id].receive = 0;
+	if (knob("qp_flags") & HNS_ROCE_QP_CAP_OWNER_DB)
+		for (uint32_t slot = 0; slot < qp->sq_count; slot++)
+			memset(qp->sq + slot * WQE_SIZE, 0, sizeof(uint32_t));
 }
 
 /* Newer drivers read the destination address from the start of the response; older ones ask. */
@@ -132,5 +150,6 @@ static void encode_cqe(uint8_t *entry, size_t size, bool odd_lap, const struct q
 const struct vendor hns = {
 	.get_context = get_context, .create_cq = create_cq, .create_qp = create_qp,
 	.create_ah = create_ah, .encode_cqe = encode_cqe,
-	.create_srq = create_srq, .take_shared = take_shared, .has_ud = true,
+	.create_srq = create_srq, .take_shared = take_shared, .after_reset = after_reset,
+	.has_ud = true,
 };

@@ -167,6 +167,8 @@ void do_state(struct words *words)
 		size_t state = parse_name(take_first(words), names, COUNT_OF(names), "state");
 
 		rc = rc ? rc : move_qp(qp, state, &path);
+		if (!rc && state == IBV_QPS_RESET && device->vendor->after_reset)
+			device->vendor->after_reset(&qps[qp->handle]);
 		report_changes();
 	} while (words->count);
 	report_rc(rc);

@@ -91,6 +91,8 @@ struct vendor {
 			   const struct report *report);
 	/* Send queue positions taken by the request posted at `position`; one when absent. */
 	uint32_t (*span)(const struct qp *qp, uint32_t position);
+	/* Optional: does what the stock driver omits after a reset, and what ours must do itself. */
+	void (*after_reset)(const struct qp *qp);
 	bool has_uc, has_ud, has_windows;
 	const char *single_thread_variable;				/* optional */
 };

@@ -90,6 +90,19 @@ class ComparisonTest {
         assertThat(differenceAfterReplacing(example, "71727374 eeeeeeee", "71727375 eeeeeeee")).isPresent();
     }
 
+    @ParameterizedTest
+    @CsvSource({"02000000, false", "03000000, true"})
+    void onlyTheBytesThatARefusedRequestLeftBehindMayBeWrittenLater(String word, boolean found) {
+        Example example = Examples.named("rc.hip08");
+        int header = indexOf(example, "sq+0x0440 80000000");
+        List<String> ours = new ArrayList<>(example.trace());
+        String rest = ours.remove(header + 1).substring("mem qp0.sq+0x0460".length());
+        ours.set(header, ours.get(header) + " " + word + " 00000000 00000000 00000000" + rest);
+        ours.removeIf(line -> line.startsWith("mem qp0.sq+0x0440") && line.contains("d0070000"));
+
+        assertThat(Comparison.firstDifference(example.device(), example.trace(), ours).isPresent()).isEqualTo(found);
+    }
+
     @Test
     void aTraceThatEndsEarlyIsFound() {
         Example example = Examples.named("uc.mlx5");

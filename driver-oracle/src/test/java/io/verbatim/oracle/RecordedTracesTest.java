@@ -3,13 +3,23 @@ package io.verbatim.oracle;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbatim.oracle.judge.Example;
+import io.verbatim.oracle.kernel.DeviceType;
+import io.verbatim.oracle.vendor.Devices;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class RecordedTracesTest {
     static Stream<Example> examples() {
-        return Examples.all().stream().filter(example -> example.device().type().hasDriver());
+        return Examples.all().stream();
+    }
+
+    @Test
+    void allSixDevicesHaveADriverAndRecordedTraces() {
+        assertThat(Devices.withDrivers()).extracting(DeviceType::name).containsExactlyInAnyOrder("mlx4", "mlx5",
+                "hip08", "hip09", "qedr", "qedr-iwarp");
+        assertThat(examples().map(example -> example.device().type())).containsAll(Devices.ALL);
     }
 
     @ParameterizedTest

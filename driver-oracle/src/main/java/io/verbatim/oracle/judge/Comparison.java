@@ -11,7 +11,8 @@ import java.util.stream.Collectors;
  * Compares a Java driver's trace with the stock driver's. Every line must be the same, in the same order, except that:
  * <ul>
  * <li>a {@code wc} line is compared on the fields that verbs defines for it;
- * <li>where the stock driver refuses a request, ours need only refuse the same one;
+ * <li>where the stock driver refuses a request, ours need only refuse the same one, and may later write
+ * its {@link Leftovers};
  * <li>{@link Vendor#corrected} removes the stock driver's known defects.
  * </ul>
  */
@@ -21,6 +22,7 @@ public final class Comparison {
 
     private final Vendor vendor;
     private final DefinedFields defined;
+    private final Leftovers leftovers = new Leftovers();
 
     private Comparison(StandIn device) {
         vendor = device.newVendor();
@@ -49,10 +51,16 @@ public final class Comparison {
         defined.noteQueuePairs(stock);
         String heading = "Step " + stock.number() + ": " + stock.command() + "\n";
         if (stock.hasRefusal()) {
+            leftovers.note(stock, ours);
             return stock.refusals().equals(ours.refusals())
                     ? Optional.empty()
                     : Optional.of(heading + pair(stock.refusals().toString(), ours.refusals().toString()));
         }
+        return compareLines(heading, stock.with(vendor.corrected(stock.command(), stock.lines(), ours.lines())),
+                leftovers.removeFrom(ours, stock));
+    }
+
+    private Optional<String> compareLines(String heading, Step stock, Step ours) {
         for (int i = 0; i < Math.max(stock.lines().size(), ours.lines().size()); i++) {
             String actual = line(ours, i);
             String expected = vendor.corrected(line(stock, i), actual);

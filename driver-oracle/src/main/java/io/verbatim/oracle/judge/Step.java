@@ -29,6 +29,10 @@ record Step(int number, String command, List<String> lines) {
         return steps;
     }
 
+    Step with(List<String> otherLines) {
+        return new Step(number, command, otherLines);
+    }
+
     static String kind(String line) {
         int space = line.indexOf(' ');
         return space < 0 ? line : line.substring(0, space);

@@ -4,6 +4,7 @@ import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
 import io.verbatim.spi.QueueSizes;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -90,6 +91,11 @@ public interface Vendor {
      * way for a difference to pass, so it must change no more than the defect explains.
      */
     default String corrected(String stock, String ours) {
+        return stock;
+    }
+
+    /** The same for a defect that changes how many lines a scenario's command gives. It sees each command in turn. */
+    default List<String> corrected(String command, List<String> stock, List<String> ours) {
         return stock;
     }
 }
