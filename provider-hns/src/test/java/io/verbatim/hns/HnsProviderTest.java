@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
 
 class HnsProviderTest {
     @ParameterizedTest
-    @CsvSource({"revision=hip08, false, 32", "revision=hip09, true, 1024", "extended-inline=false, true, 16"})
+    @CsvSource({"revision=hip08, false, 32", "revision=hip09, true, 1024", "extended-inline=false, true, 32"})
     void capabilitiesFollowTheChipAndItsKernel(String variant, boolean datagrams, long inlineBytes) {
         try (Device device = Emulated.open(variant)) {
             Capabilities capabilities = device.capabilities();

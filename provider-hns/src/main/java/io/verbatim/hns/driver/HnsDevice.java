@@ -8,7 +8,6 @@ import io.verbatim.QueuePairType;
 import io.verbatim.hns.abi.ContextAbi;
 import io.verbatim.hns.layout.Cqe;
 import io.verbatim.hns.layout.SendWqe;
-import io.verbatim.hns.layout.Sge;
 import io.verbatim.uverbs.Mmio;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.AddressHandleCreation;
@@ -91,11 +90,8 @@ public final class HnsDevice extends UverbsDevice {
         return (granted & flag) != 0;
     }
 
-    /** Without room of its own, inline data must fit an RC WQE, or the one extended SGE that any datagram has. */
+    /** Without room of its own, inline data is limited to what fits an RC WQE. */
     int inlineLimit() {
-        if (has(ContextAbi.EXTENDED_INLINE)) {
-            return extendedInlineLimit;
-        }
-        return isHip08() ? SendWqe.INLINE_SIZE : Sge.SIZE;
+        return has(ContextAbi.EXTENDED_INLINE) ? extendedInlineLimit : SendWqe.INLINE_SIZE;
     }
 }

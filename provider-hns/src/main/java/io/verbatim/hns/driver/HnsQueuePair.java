@@ -13,6 +13,7 @@ import io.verbatim.hns.layout.Cqe;
 import io.verbatim.hns.layout.Doorbell;
 import io.verbatim.hns.layout.ReceiveWqe;
 import io.verbatim.hns.layout.SendWqe;
+import io.verbatim.hns.layout.Sge;
 import io.verbatim.spi.BufferList;
 import io.verbatim.spi.CompletionSink;
 import io.verbatim.spi.QueuePairOwner;
@@ -57,7 +58,7 @@ final class HnsQueuePair extends UverbsQueuePair {
         sendCompletions = (HnsCompletionQueue) setup.sendCompletions();
         receiveCompletions = (HnsCompletionQueue) setup.receiveCompletions();
 
-        QueueSizes rounded = round(device, setup.sizes(), shared == null);
+        QueueSizes rounded = round(device, setup.sizes(), datagram, shared == null);
         QueuePairBuffer layout = QueuePairBuffer.of(datagram, rounded, device.has(ContextAbi.EXTENDED_INLINE));
         MemorySegment buffer = resources.allocateDma(layout.size());
         MemorySegment sendRecord = resources.allocateRecord(device.records);
@@ -94,13 +95,26 @@ final class HnsQueuePair extends UverbsQueuePair {
         resources.onRelease(() -> device.queuePairs.remove(number));
     }
 
-    private static QueueSizes round(HnsDevice device, QueueSizes wanted, boolean ownReceives) {
+    private static QueueSizes round(HnsDevice device, QueueSizes wanted, boolean datagram, boolean ownReceives) {
+        int sendBuffers = datagram && !device.has(ContextAbi.EXTENDED_INLINE)
+                ? datagramBuffers(wanted)
+                : wanted.sendBuffers();
         return new QueueSizes(QueuePairBuffer.slotsFor(wanted.sendDepth()),
-                ownReceives ? QueuePairBuffer.slotsFor(wanted.receiveDepth()) : 0, wanted.sendBuffers(),
+                ownReceives ? QueuePairBuffer.slotsFor(wanted.receiveDepth()) : 0, sendBuffers,
                 ownReceives ? ReceiveWqe.entriesFor(wanted.receiveBuffers(), device.isHip08()) : 0,
                 device.has(ContextAbi.EXTENDED_INLINE)
                         ? QueuePairBuffer.roundInline(wanted.inlineBytes(), device.inlineLimit())
                         : wanted.inlineBytes());
+    }
+
+    /** Where a datagram's inline data gets no room of its own, the ring must have it for the sake of buffers. */
+    private static int datagramBuffers(QueueSizes wanted) {
+        int entries = Math.ceilDiv(wanted.inlineBytes(), Sge.SIZE);
+        boolean fitsSmallestRing =
+                QueuePairBuffer.slotsFor(wanted.sendDepth()) * SendWqe.INLINE_SIZE <= QueuePairBuffer.PAGE_SIZE;
+        return entries == SendWqe.SGES && !fitsSmallestRing
+                ? Math.max(wanted.sendBuffers(), entries)
+                : wanted.sendBuffers();
     }
 
     @Override
