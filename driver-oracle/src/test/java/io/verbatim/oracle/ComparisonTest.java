@@ -85,7 +85,7 @@ class ComparisonTest {
     void aCorrectionExcusesOnlyItsDefect() {
         Example example = Examples.named("ud.mlx4");
 
-        assertThat(differenceAfterReplacing(example, "71727374 eeeeeeee eeeeeeee", "71727374 00000000 00000000"))
+        assertThat(differenceAfterReplacing(example, "71727374 eeeeeeee eeeeeeee", "71727374 ffffffff ffffffff"))
                 .isEmpty();
         assertThat(differenceAfterReplacing(example, "71727374 eeeeeeee", "71727375 eeeeeeee")).isPresent();
     }
