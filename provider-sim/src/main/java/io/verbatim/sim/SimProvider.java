@@ -6,7 +6,6 @@ import io.verbatim.DeviceInfo;
 import io.verbatim.Limit;
 import io.verbatim.Plan;
 import io.verbatim.ResourcePool;
-import io.verbatim.Transport;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.softnic.adapter.Adapter;
@@ -94,7 +93,7 @@ public final class SimProvider implements Provider {
     }
 
     private static DeviceProfile profile(Settings settings) {
-        return DeviceProfile.of(new DeviceIdentity(DEVICE, Transport.ROCE, 0, 0, 0))
+        return DeviceProfile.of(new DeviceIdentity(DEVICE, Adapters.transport(settings), 0, 0, 0))
                 .withLimit(Limit.INLINE_BYTES, INLINE_BYTES).withLimit(Limit.QUEUE_PAIRS, settings.get(QUEUE_PAIRS));
     }
 }

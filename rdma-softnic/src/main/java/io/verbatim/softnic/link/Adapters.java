@@ -5,7 +5,9 @@ import io.verbatim.DeviceInfo;
 import io.verbatim.Feature;
 import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
+import io.verbatim.Transport;
 import io.verbatim.softnic.adapter.Adapter;
+import io.verbatim.softnic.link.iwarp.IwarpLink;
 import io.verbatim.softnic.link.roce.RoceLink;
 import io.verbatim.softnic.model.DeviceProfile;
 import io.verbatim.spi.Option;
@@ -25,7 +27,7 @@ public final class Adapters {
 
     /** The options that a provider on the software adapter must list. */
     public static final List<Option<?>> OPTIONS =
-            List.of(LINK, LinkOptions.ADDRESS, RoceLink.UDP_PORT, LOCKED_MEMORY_LIMIT);
+            List.of(LINK, LinkOptions.ADDRESS, RoceLink.UDP_PORT, IwarpLink.MPA_REVISION, LOCKED_MEMORY_LIMIT);
 
     private Adapters() {
     }
@@ -39,6 +41,11 @@ public final class Adapters {
 
     public static boolean needsEthernet(Settings settings) {
         return settings.get(LINK) != LinkKind.LOCAL;
+    }
+
+    /** For a device that takes whichever transport its link carries. */
+    public static Transport transport(Settings settings) {
+        return settings.get(LINK) == LinkKind.IWARP ? Transport.IWARP : Transport.ROCE;
     }
 
     public static Adapter open(DeviceProfile profile, Settings settings) {

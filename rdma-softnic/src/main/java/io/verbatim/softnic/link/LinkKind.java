@@ -2,6 +2,7 @@ package io.verbatim.softnic.link;
 
 import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.adapter.Link;
+import io.verbatim.softnic.link.iwarp.IwarpLink;
 import io.verbatim.softnic.link.local.LocalLink;
 import io.verbatim.softnic.link.roce.RoceLink;
 import io.verbatim.spi.Settings;
@@ -13,12 +14,15 @@ enum LinkKind {
     /** Between the devices of this JVM. */
     LOCAL,
     /** RoCEv2, on a UDP socket. */
-    ROCE;
+    ROCE,
+    /** iWARP, on a TCP connection for each queue pair. */
+    IWARP;
 
     Link open(Adapter adapter, Settings settings) {
         return switch (this) {
             case LOCAL -> new LocalLink(adapter);
             case ROCE -> RoceLink.open(adapter, settings);
+            case IWARP -> IwarpLink.open(adapter, settings);
         };
     }
 
@@ -26,7 +30,7 @@ enum LinkKind {
     List<InetAddress> addresses(Settings settings) {
         return switch (this) {
             case LOCAL -> List.of(InetAddress.getLoopbackAddress());
-            case ROCE -> List.of(settings.get(LinkOptions.ADDRESS));
+            case ROCE, IWARP -> List.of(settings.get(LinkOptions.ADDRESS));
         };
     }
 }
