@@ -20,5 +20,23 @@
       <artifactId>rdma-uverbs</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer-junit</artifactId>
+      <version>0.30.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Jazzer needs native access and a JVM of its own. .ci/judges/72-fuzz runs these. -->
+          <excludes><exclude>**/*FuzzTest.java</exclude><exclude>**/*$*</exclude></excludes>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

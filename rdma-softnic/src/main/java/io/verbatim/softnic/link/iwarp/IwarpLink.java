@@ -162,8 +162,9 @@ public final class IwarpLink implements Link {
         String action = "Cannot connect to " + CmEvents.describe(peer) + ": ";
         if (host == null || host.isMulticastAddress() || host instanceof Inet4Address != address instanceof Inet4Address
                 || (address.isLoopbackAddress() && !host.isLoopbackAddress() && !host.isAnyLocalAddress())) {
-            throw new VerbsException(Reason.UNREACHABLE, action + "it cannot be reached from " + address.getHostAddress()
-                    + ". Set verbatim.address to an address of this host on the peer's network.");
+            throw new VerbsException(Reason.UNREACHABLE,
+                    action + "it cannot be reached from " + address.getHostAddress()
+                            + ". Set verbatim.address to an address of this host on the peer's network.");
         }
         Wire wire;
         try {
