@@ -2,6 +2,7 @@ package io.verbatim.mlx4.model;
 
 import io.verbatim.mlx4.abi.ContextAbi;
 import io.verbatim.mlx4.layout.Cqe;
+import io.verbatim.softnic.EmulatedKernel;
 import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
 import java.util.List;
@@ -28,8 +29,11 @@ record Variant(boolean ethernet, int cqeSize, boolean atomics, boolean writeComb
     static final List<Option<?>> OPTIONS = List.of(LINK_LAYER, CQE_SIZE, ATOMICS, WRITE_COMBINING, SHRINKING_WQES);
 
     static Variant of(Settings settings) {
-        return new Variant(settings.get(LINK_LAYER) == LinkLayer.ETHERNET, settings.get(CQE_SIZE),
-                settings.get(ATOMICS), settings.get(WRITE_COMBINING), settings.get(SHRINKING_WQES));
+        boolean ethernet = settings.isSet(LINK_LAYER)
+                ? settings.get(LINK_LAYER) == LinkLayer.ETHERNET
+                : EmulatedKernel.needsEthernet(settings);
+        return new Variant(ethernet, settings.get(CQE_SIZE), settings.get(ATOMICS), settings.get(WRITE_COMBINING),
+                settings.get(SHRINKING_WQES));
     }
 
     int capabilities() {
