@@ -92,18 +92,19 @@ public final class RoceLink implements Link {
     /** Binds the socket, and starts the thread that receives. */
     public static RoceLink open(Adapter adapter, Settings settings) {
         InetAddress address = settings.get(LinkOptions.ADDRESS);
-        InetSocketAddress socket = new InetSocketAddress(address, settings.get(UDP_PORT));
-        String action = "Cannot open " + adapter + " with verbatim.link=roce at " + CmEvents.describe(socket) + ": ";
+        Endpoint local = Endpoint.of(new InetSocketAddress(address, settings.get(UDP_PORT)));
+        String action =
+                "Cannot open " + adapter + " with verbatim.link=roce at " + CmEvents.describe(local.socket()) + ": ";
         if (adapter.transport() != Transport.ROCE) {
             throw new VerbsException(Reason.CONFIGURATION, action + "it is set up for " + adapter.transport()
                     + ". Choose its RoCE variant with the provider's options, or another link.");
         }
-        if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
+        if (!local.unicast()) {
             throw new VerbsException(Reason.CONFIGURATION,
                     action + "a device has one address, which its peers use. Set verbatim.address to it.");
         }
         try {
-            RoceLink link = new RoceLink(adapter, Endpoint.of(socket));
+            RoceLink link = new RoceLink(adapter, local);
             link.receiver.start();
             return link;
         } catch (IOException | UnsupportedOperationException refused) {
@@ -132,7 +133,7 @@ public final class RoceLink implements Link {
 
     /** The largest whose packets the network interface carries whole. Most loopback addresses have no interface. */
     private static int mtuAt(Endpoint local) throws SocketException {
-        NetworkInterface network = local.address().isLoopbackAddress()
+        NetworkInterface network = local.loopback()
                 ? null
                 : NetworkInterface.getByInetAddress(local.address());
         if (network == null) {
@@ -160,8 +161,8 @@ public final class RoceLink implements Link {
         int slot = Math.floorMod(Long.hashCode(gidHigh ^ gidLow), KNOWN_PEERS);
         Endpoint known = peers[slot];
         if (known == null || known.gid().high() != gidHigh || known.gid().low() != gidLow) {
-            Gid gid = Gid.of(gidHigh, gidLow);
-            known = new Endpoint(new InetSocketAddress(gid.toAddress(), wire.local.socket().getPort()), gid);
+            InetAddress address = Gid.of(gidHigh, gidLow).toAddress();
+            known = Endpoint.of(new InetSocketAddress(address, wire.local.socket().getPort()));
             peers[slot] = known;
         }
         return known;

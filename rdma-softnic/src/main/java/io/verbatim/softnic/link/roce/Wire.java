@@ -1,7 +1,6 @@
 package io.verbatim.softnic.link.roce;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
@@ -57,17 +56,17 @@ final class Wire {
 
     /** Whether a packet from this address could get there. A device on loopback sends nothing beyond it. */
     boolean reaches(Endpoint peer) {
-        InetAddress address = peer.address();
-        return peer.gid().isIpv4() == local.gid().isIpv4() && !address.isMulticastAddress()
-                && !address.isAnyLocalAddress()
-                && (address.isLoopbackAddress() || !local.address().isLoopbackAddress());
+        return peer.gid().isIpv4() == local.gid().isIpv4() && peer.unicast() && (peer.loopback() || !local.loopback());
     }
 
     /** Sends the bytes from 0 to the limit, or loses them. Any thread may, with any lock held. */
     void send(ByteBuffer packet, Endpoint peer) {
         boolean sent = false;
         try {
-            sent = reaches(peer) && socket.send(packet.position(0), peer.socket()) > 0;
+            // The socket has a lock of its own, but waiting for that one allocates.
+            synchronized (socket) {
+                sent = reaches(peer) && socket.send(packet.position(0), peer.socket()) > 0;
+            }
         } catch (IOException failure) {
             if (socket.isOpen() && !warned.getAndSet(true)) {
                 LOG.warn("Cannot send {} bytes from {} to {}: {}. Check the route and the path's MTU. Further failures"
