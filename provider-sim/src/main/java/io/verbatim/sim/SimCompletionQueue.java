@@ -1,5 +1,6 @@
 package io.verbatim.sim;
 
+import io.verbatim.softnic.adapter.Link;
 import io.verbatim.softnic.adapter.SoftCompletionQueue;
 import io.verbatim.spi.CompletionQueueDriver;
 import io.verbatim.spi.CompletionSink;
@@ -9,8 +10,10 @@ import io.verbatim.spi.QueuePairOwner;
 final class SimCompletionQueue implements CompletionQueueDriver {
     final SoftCompletionQueue queue;
     final CompletionRing ring;
+    private final Link link;
 
-    SimCompletionQueue(SoftCompletionQueue queue) {
+    SimCompletionQueue(SoftCompletionQueue queue, Link link) {
+        this.link = link;
         this.queue = queue;
         ring = (CompletionRing) queue.model();
     }
@@ -22,12 +25,14 @@ final class SimCompletionQueue implements CompletionQueueDriver {
 
     @Override
     public int poll(CompletionSink sink, int limit) {
-        return ring.poll(sink, limit);
+        int polled = ring.poll(sink, limit);
+        return polled == 0 && link.progress() ? ring.poll(sink, limit) : polled;
     }
 
     @Override
     public void arm(boolean solicitedOnly) {
         queue.arm(solicitedOnly);
+        link.expectSleep();
     }
 
     /** Removes a queue pair's entries, while no poll runs. */

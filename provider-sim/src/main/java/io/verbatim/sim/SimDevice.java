@@ -47,7 +47,8 @@ final class SimDevice implements DeviceDriver {
     @Override
     public CompletionQueueDriver createCompletionQueue(int capacity, boolean singleThreaded,
             CompletionQueueOwner owner) {
-        return new SimCompletionQueue(adapter.createCompletionQueue(owner, queue -> new CompletionRing(capacity)));
+        return new SimCompletionQueue(adapter.createCompletionQueue(owner, queue -> new CompletionRing(capacity)),
+                adapter.link());
     }
 
     @Override

@@ -54,12 +54,12 @@ class SimProviderTest {
     }
 
     @Test
-    void oneThreadServesEveryContextAndConnectionAndEndsWithTheLast() throws InterruptedException {
+    void twoThreadsServeEveryContextAndConnectionAndEndWithTheLast() throws InterruptedException {
         try (Device first = Sim.open(); Device second = Sim.open()) {
             for (int i = 0; i < 10; i++) {
                 ConnectedPair.open(i % 2 == 0 ? first : second);
             }
-            assertThat(deviceThreads()).hasSize(1);
+            assertThat(deviceThreads()).as("one for timers, and one for other processes").hasSize(2);
         }
         assertThat(deviceThreads()).isEmpty();
     }

@@ -34,6 +34,19 @@ public interface Link {
     ConnectionDriver connect(QueuePairDriver queuePair, InetSocketAddress peer, ConnectionOptions options,
             ConnectionEvents events);
 
+    /**
+     * Lends the link a thread that has polled in vain, and holds no lock of the adapter. It must not block.
+     *
+     * @return whether there may be new completions
+     */
+    default boolean progress() {
+        return false;
+    }
+
+    /** Says that a thread which may have been calling {@link #progress} is about to sleep. */
+    default void expectSleep() {
+    }
+
     /** The link's own counts, beside those of {@link Counter}. */
     default Map<String, Long> counters() {
         return Map.of();

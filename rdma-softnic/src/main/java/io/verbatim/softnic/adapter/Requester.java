@@ -112,6 +112,12 @@ public final class Requester {
         return target != null && atomicResult.wrap(resultBytes, 0, request.length()).copyTo(target);
     }
 
+    /** The request that the next answer is about, if any: the oldest, once the link has been offered it. */
+    public @Nullable SendEntry oldestSent() {
+        SendEntry oldest = backlog.oldest();
+        return oldest != null && oldest.started && oldest.status == CompletionStatus.SUCCESS ? oldest : null;
+    }
+
     /**
      * Completes the requests up to and including this one. Reads and atomics among them must have their data. On UC and
      * UD, a link acknowledges a request itself once it has left.

@@ -8,6 +8,7 @@ import io.verbatim.QueuePairType;
 import io.verbatim.Transport;
 import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.link.iwarp.IwarpLink;
+import io.verbatim.softnic.link.local.LocalOptions;
 import io.verbatim.softnic.link.roce.RoceLink;
 import io.verbatim.softnic.model.DeviceProfile;
 import io.verbatim.spi.Option;
@@ -27,7 +28,8 @@ public final class Adapters {
 
     /** The options that a provider on the software adapter must list. */
     public static final List<Option<?>> OPTIONS =
-            List.of(LINK, LinkOptions.ADDRESS, RoceLink.UDP_PORT, IwarpLink.MPA_REVISION, LOCKED_MEMORY_LIMIT);
+            List.of(LINK, LocalOptions.FOLDER, LocalOptions.FORCE_SHARED_MEMORY, LinkOptions.ADDRESS, RoceLink.UDP_PORT,
+                    IwarpLink.MPA_REVISION, LOCKED_MEMORY_LIMIT);
 
     private Adapters() {
     }

@@ -11,7 +11,7 @@ import java.util.List;
 
 /** The values of {@code verbatim.link}. */
 enum LinkKind {
-    /** Between the devices of this JVM. */
+    /** Between the processes of one user on this host. */
     LOCAL,
     /** RoCEv2, on a UDP socket. */
     ROCE,
@@ -20,7 +20,7 @@ enum LinkKind {
 
     Link open(Adapter adapter, Settings settings) {
         return switch (this) {
-            case LOCAL -> new LocalLink(adapter);
+            case LOCAL -> new LocalLink(adapter, settings);
             case ROCE -> RoceLink.open(adapter, settings);
             case IWARP -> IwarpLink.open(adapter, settings);
         };

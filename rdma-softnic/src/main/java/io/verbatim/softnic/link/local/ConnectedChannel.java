@@ -1,8 +1,10 @@
 package io.verbatim.softnic.link.local;
 
+import io.verbatim.AddressVector;
 import io.verbatim.CompletionStatus;
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairChange.Attribute;
+import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Buffers;
 import io.verbatim.softnic.adapter.Channel;
@@ -16,8 +18,9 @@ import io.verbatim.softnic.adapter.Verdict;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of an RC or UC connection. A message is answered within {@link #transmit}, or never: a peer that is absent,
- * not ready, connected elsewhere or expecting another sequence number is silent, and the requester's timer takes over.
+ * One end of an RC or UC connection. Within the JVM a message is answered inside {@link #transmit}, or never; a peer in
+ * another process is left to {@link RemotePeer}. A peer that is absent, not ready, connected elsewhere or expecting
+ * another sequence number is silent, and the requester's timer takes over.
  */
 final class ConnectedChannel implements Channel {
     private static final int SEQUENCE_MASK = 0xff_ffff;
@@ -27,6 +30,7 @@ final class ConnectedChannel implements Channel {
     private final Requester requester;
     private final boolean reliable;
     private @Nullable LocalLink peerLink;
+    private @Nullable RemotePeer remote;
     /** Sequence numbers count messages here, not packets. */
     private int firstSequence;
     private int expectedSequence;
@@ -40,6 +44,9 @@ final class ConnectedChannel implements Channel {
 
     @Override
     public boolean transmit(SendEntry request) {
+        if (remote != null) {
+            return remote.transmit(request, sequenceOf(request));
+        }
         Buffers local = requester.buffersOf(request, 0, request.length());
         if (local == null) {
             requester.abandon(request, CompletionStatus.LOC_PROT_ERR);
@@ -62,6 +69,47 @@ final class ConnectedChannel implements Channel {
         return true;
     }
 
+    /** Takes an answer from another process. */
+    void answered(Route route, Frame answer) {
+        synchronized (requester) {
+            SendEntry request = requester.oldestSent();
+            if (remote != null && request != null) {
+                remote.answered(route.peer(), answer, request, sequenceOf(request));
+            }
+        }
+    }
+
+    /** Takes a fragment from another process, and returns whether it published an answer. */
+    boolean serve(Identity sender, Frame request, Frame answer) {
+        // The answer is published under the lock, so that it comes before any disconnection that its effect prompts.
+        synchronized (queuePair.responder()) {
+            if (remote == null || !remote.is(sender) || !expects(request.source, request.sequence)) {
+                link.adapter.count(Counter.MESSAGES_DROPPED);
+                return false;
+            }
+            Verdict verdict = remote.serve(request, answer);
+            if (!reliable || verdict == Verdict.DROPPED) {
+                return false;
+            }
+            if (verdict == Verdict.ACCEPTED && remote.isBetweenMessages()) {
+                expectedSequence++;
+            }
+            answer.verdict = verdict;
+            answer.rnrTimer = queuePair.attributes().rnrTimer();
+            answer.publishAnswer(request);
+            return true;
+        }
+    }
+
+    private int sequenceOf(SendEntry request) {
+        return firstSequence + (int) request.sequence();
+    }
+
+    private boolean expects(int sourceQueuePair, int sequence) {
+        return sourceQueuePair == queuePair.attributes().remoteQueuePair()
+                && (!reliable || ((sequence - expectedSequence) & SEQUENCE_MASK) == 0);
+    }
+
     private void answer(SendEntry request, Verdict verdict, int rnrTimer) {
         if (verdict == Verdict.CALLER_FAULT || (verdict == Verdict.ACCEPTED && request.operation().isAtomic()
                 && !requester.deliverAtomic(request, request.message().original))) {
@@ -77,9 +125,8 @@ final class ConnectedChannel implements Channel {
 
     /** Runs under this end's responder's lock, on the sender's thread. */
     private Verdict receive(ConnectedChannel sender, SendEntry request, Buffers data) {
-        long sequence = sender.firstSequence + request.sequence();
-        if (!sender.link.equals(peerLink) || sender.queuePair.number() != queuePair.attributes().remoteQueuePair()
-                || sender.reliable != reliable || (reliable && ((sequence - expectedSequence) & SEQUENCE_MASK) != 0)) {
+        if (!sender.link.equals(peerLink) || sender.reliable != reliable
+                || !expects(sender.queuePair.number(), sender.sequenceOf(request))) {
             link.adapter.count(Counter.MESSAGES_DROPPED);
             return Verdict.DROPPED;
         }
@@ -106,12 +153,17 @@ final class ConnectedChannel implements Channel {
 
     @Override
     public void rewind() {
-        // Nothing is kept between calls.
+        if (remote != null) {
+            remote.rewind();
+        }
     }
 
     @Override
     public void modified(QueuePairChange change) {
-        change.path().ifPresent(path -> peerLink = LocalLink.at(path));
+        if (change.state() == QueuePairState.RESET) {
+            close();
+        }
+        change.path().ifPresent(this::follow);
         if (change.has(Attribute.SEND_SEQUENCE)) {
             firstSequence = change.get(Attribute.SEND_SEQUENCE);
         }
@@ -120,8 +172,18 @@ final class ConnectedChannel implements Channel {
         }
     }
 
+    private void follow(AddressVector next) {
+        if (remote != null && remote.isAt(next)) {
+            return; // Its requests may be under way.
+        }
+        peerLink = link.neighbour(next);
+        Exchange exchange = peerLink != null || Identity.lidOf(next) == 0 ? null : link.doorway.open(link);
+        remote = exchange == null ? null : new RemotePeer(exchange, queuePair, next);
+    }
+
     @Override
     public void close() {
+        remote = null;
         peerLink = null;
     }
 }

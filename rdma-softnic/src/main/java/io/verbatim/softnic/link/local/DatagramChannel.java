@@ -22,9 +22,10 @@ import io.verbatim.softnic.adapter.Verdict;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The sending side of a UD queue pair. A global route gives the receiver this header, big-endian ({@code ibv_grh}):
+ * The link's side of a UD queue pair. A global route gives the receiver this header, big-endian ({@code ibv_grh}):
  *
  * <pre>
  * 0                            4          6      7      8            24                40
@@ -55,17 +56,42 @@ final class DatagramChannel implements Channel {
     private final Message arriving = new Message();
     private final MemorySegment header = Arena.ofAuto().allocate(Responder.ROUTING_HEADER_BYTES, Long.BYTES);
     private final Buffers headerBuffers = new Buffers().wrap(header, 0, header.byteSize());
+    private final Route.Waiter waiter;
+    private final @Nullable Exchange exchange;
+    /** Guarded by the responder's lock. */
+    private final Buffers arrivingHeader = new Buffers();
 
     DatagramChannel(LocalLink link, SoftQueuePair queuePair) {
         this.link = link;
         this.queuePair = queuePair;
+        waiter = new Route.Waiter(queuePair.requester(), false);
+        exchange = link.doorway.open(link); // Any process may send to it from now on.
+    }
+
+    /** How many bytes go before the payload in a frame. */
+    static int headerBytes(Message datagram) {
+        return datagram.global ? Responder.ROUTING_HEADER_BYTES : 0;
     }
 
     @Override
     public boolean transmit(SendEntry request) {
         Requester requester = queuePair.requester();
+        Message leaving = request.message();
         Buffers payload = requester.buffersOf(request, 0, request.length());
-        if (payload == null || deliver(request.message(), payload) == Verdict.CALLER_FAULT) {
+        int lid = Identity.lidOf(leaving.global, leaving.gidHigh, leaving.gidLow, leaving.lid);
+        LocalLink far = link.neighbour(lid, leaving.global, leaving.gidLow);
+        Verdict verdict;
+        if (payload == null) {
+            verdict = Verdict.CALLER_FAULT;
+        } else if (far != null) {
+            verdict = deliver(far, leaving, payload);
+        } else {
+            verdict = exchange == null || lid == 0 ? drop() : publish(waiter.routeTo(exchange, lid), leaving, payload);
+        }
+        if (verdict == Verdict.NOT_READY) {
+            return false;
+        }
+        if (verdict == Verdict.CALLER_FAULT) {
             requester.abandon(request, CompletionStatus.LOC_PROT_ERR);
         } else {
             requester.acknowledge(request.sequence());
@@ -73,12 +99,56 @@ final class DatagramChannel implements Channel {
         return true;
     }
 
-    private Verdict deliver(Message leaving, Buffers payload) {
-        LocalLink far = leaving.global ? LocalLink.at(leaving.gidHigh, leaving.gidLow) : LocalLink.at(leaving.lid);
-        SoftQueuePair peer = far == null ? null : far.adapter.queuePair(leaving.queuePair);
-        if (far == null || peer == null || peer.type() != QueuePairType.UD) {
-            link.adapter.count(Counter.MESSAGES_DROPPED);
-            return Verdict.DROPPED;
+    /** Takes a datagram from another process. */
+    void receive(Identity sender, Frame frame) {
+        Message message = frame.message;
+        message.lid = link.identity.portLid() == 0 ? 0 : sender.portLid();
+        int skipped = headerBytes(message);
+        synchronized (queuePair.responder()) {
+            queuePair.responder().datagram(message, message.global ? frame.payload(0, skipped, arrivingHeader) : null,
+                    frame.payload(skipped, frame.payloadBytes - skipped));
+        }
+    }
+
+    /** Sends to another process. {@code NOT_READY} means that the requester will be resumed. */
+    private Verdict publish(Route route, Message leaving, Buffers payload) {
+        synchronized (route) {
+            Route.Admission admission = route.admit(waiter);
+            if (admission == Route.Admission.DEFERRED) {
+                return Verdict.NOT_READY;
+            }
+            if (admission == Route.Admission.LOST || !route.peer().answersTo(leaving.global, leaving.gidLow)) {
+                return drop();
+            }
+            Frame frame = route.request;
+            int skipped = headerBytes(leaving);
+            if (leaving.global) {
+                writeHeader(leaving, route.peer().transport() == Transport.ROCE);
+                headerBuffers.copyTo(frame.payload(0, skipped));
+            }
+            if (!payload.copyTo(frame.payload(skipped, (int) payload.length()))) {
+                return Verdict.CALLER_FAULT;
+            }
+            frame.service = QueuePairType.UD;
+            frame.destination = leaving.queuePair;
+            frame.source = queuePair.number();
+            frame.offset = 0;
+            frame.payloadBytes = skipped + (int) payload.length();
+            frame.publishRequest(leaving);
+            route.alertPeer();
+            return Verdict.ACCEPTED;
+        }
+    }
+
+    private Verdict drop() {
+        link.adapter.count(Counter.MESSAGES_DROPPED);
+        return Verdict.DROPPED;
+    }
+
+    private Verdict deliver(LocalLink far, Message leaving, Buffers payload) {
+        SoftQueuePair peer = far.adapter.queuePair(leaving.queuePair);
+        if (peer == null || peer.type() != QueuePairType.UD) {
+            return drop();
         }
         arriving.operation = leaving.operation;
         arriving.solicited = leaving.solicited;
@@ -103,15 +173,15 @@ final class DatagramChannel implements Channel {
         header.set(BE16, LENGTH_OFFSET, (short) length);
         header.set(JAVA_BYTE, NEXT_HEADER_OFFSET, overUdp ? NEXT_IS_UDP : NEXT_IS_TRANSPORT);
         header.set(JAVA_BYTE, HOPS_OFFSET, (byte) leaving.hopLimit);
-        header.set(BE64, SOURCE_OFFSET, LocalLink.GID_PREFIX);
-        header.set(BE64, SOURCE_OFFSET + Long.BYTES, link.gidLow);
+        header.set(BE64, SOURCE_OFFSET, Identity.GID_PREFIX);
+        header.set(BE64, SOURCE_OFFSET + Long.BYTES, link.identity.gidLow());
         header.set(BE64, DESTINATION_OFFSET, leaving.gidHigh);
         header.set(BE64, DESTINATION_OFFSET + Long.BYTES, leaving.gidLow);
     }
 
     @Override
     public void rewind() {
-        // Nothing is kept between calls.
+        waiter.forgetRoute();
     }
 
     @Override

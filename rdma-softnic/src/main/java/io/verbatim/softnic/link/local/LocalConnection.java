@@ -13,14 +13,16 @@ import io.verbatim.spi.RequestDriver;
 import io.verbatim.spi.linux.CmEvents;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** One end of a managed connection. Whichever end acts moves both queue pairs and tells both sides. */
+/** One end of a managed connection within the JVM. Whichever end acts moves both queue pairs and tells both sides. */
 final class LocalConnection implements ConnectionDriver {
     /** Guards every listener and connection of the JVM. Taken before any lock of a driver or an adapter. */
     static final Object LOCK = new Object();
-    private static final int SEQUENCES = 1 << 24;
+    static final String NOBODY_LISTENS = "nothing listens there among this user's processes on verbatim.link=local."
+            + " Check the port, and start the listener first";
+    static final String BACKLOG_FULL = "the listener's backlog is full, or it is closing. Try again, or raise the"
+            + " backlog";
 
     private final LocalLink link;
     private final ManagedQueuePair queuePair;
@@ -28,7 +30,7 @@ final class LocalConnection implements ConnectionDriver {
     private final InetSocketAddress peerAddress;
     private final ConnectionOptions options;
     private final ConnectionEvents events;
-    private final int firstSequence = ThreadLocalRandom.current().nextInt(SEQUENCES);
+    private final Offer offer;
     private @Nullable LocalConnection peer;
     private boolean ended;
 
@@ -40,25 +42,46 @@ final class LocalConnection implements ConnectionDriver {
         this.peerAddress = peerAddress;
         this.options = options;
         this.events = events;
+        offer = Offer.of(this.queuePair, options);
     }
 
-    static LocalConnection connect(LocalLink link, QueuePairDriver queuePair, InetSocketAddress peer,
+    /** Connects within the JVM, or else to the process that listens there. */
+    static ConnectionDriver connect(LocalLink link, QueuePairDriver queuePair, InetSocketAddress peer,
             ConnectionOptions options, ConnectionEvents events) {
         InetAddress named = LocalListener.requireThisHost(peer, "connect to", Reason.UNREACHABLE);
         InetAddress host = named.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : named;
         InetSocketAddress target = new InetSocketAddress(host, peer.getPort());
         synchronized (LOCK) {
-            LocalConnection connection = new LocalConnection(link, queuePair,
-                    new InetSocketAddress(host, LocalListener.ephemeralPort()), target, options, events);
+            InetSocketAddress address = new InetSocketAddress(host, LocalListener.ephemeralPort());
             LocalListener listener = LocalListener.find(target);
-            if (listener == null) {
-                connection.refuse("nothing in this JVM listens there, and verbatim.link=local reaches no further."
-                        + " Check the port, and start the listener first");
-            } else if (!listener.events.requested(new Request(connection, listener.link))) {
-                connection.refuse("the listener's backlog is full, or it is closing. Try again, or raise the backlog");
+            if (listener != null && link.isNeighbour(listener.link)) {
+                LocalConnection connection = new LocalConnection(link, queuePair, address, target, options, events);
+                if (!listener.events.requested(new Request(connection, listener.link))) {
+                    connection.refuse(BACKLOG_FULL);
+                }
+                return connection;
             }
-            return connection;
+            Route route = link.doorway.routeToListener(link, target);
+            if (route != null) {
+                return route.calls.connect(queuePair, address, target, options, events);
+            }
+            LocalConnection refused = new LocalConnection(link, queuePair, address, target, options, events);
+            String obstacle = link.doorway.obstacle();
+            refused.refuse(obstacle == null
+                    ? NOBODY_LISTENS
+                    : "nothing in this JVM listens there, and verbatim.link=local reaches no other, as " + obstacle);
+            return refused;
         }
+    }
+
+    static VerbsException refusal(InetSocketAddress peer, String why) {
+        return new VerbsException(Reason.REJECTED,
+                "Cannot connect to " + CmEvents.describe(peer) + ": " + (why.endsWith(".") ? why : why + "."));
+    }
+
+    static VerbsException endedHere(InetSocketAddress peer) {
+        return new VerbsException(Reason.DISCONNECTED,
+                "The connection with " + CmEvents.describe(peer) + " was ended by this side.");
     }
 
     /** The wish of {@code caller}, as the listener on {@code link} sees it. */
@@ -118,10 +141,7 @@ final class LocalConnection implements ConnectionDriver {
     }
 
     private Agreement agreeWith(LocalConnection other) {
-        int readDepth = Math.min(queuePair.readDepth(options), other.queuePair.readDepth(other.options));
-        int rnrRetries = isIwarp() || other.isIwarp() ? 0 : other.options.rnrRetryCount();
-        return new Agreement(link.pathTo(other.link), LocalLink.MTU, other.queuePair.queuePair().number(),
-                firstSequence, other.firstSequence, readDepth, rnrRetries);
+        return offer.agree(link.identity, other.link.identity, other.offer);
     }
 
     private void announce(byte[] privateData) {
@@ -144,8 +164,7 @@ final class LocalConnection implements ConnectionDriver {
     @Override
     public void disconnect() {
         synchronized (LOCK) {
-            end(new VerbsException(Reason.DISCONNECTED,
-                    "The connection with " + CmEvents.describe(peerAddress) + " was ended by this side."));
+            end(endedHere(peerAddress));
             if (peer != null) {
                 peer.end(CmEvents.cause(CmEvents.DISCONNECTED, 0, peer.peerAddress));
                 peer.peer = null;
@@ -160,8 +179,7 @@ final class LocalConnection implements ConnectionDriver {
     }
 
     private void refuse(String why) {
-        String reason = why.endsWith(".") ? why : why + ".";
-        end(new VerbsException(Reason.REJECTED, "Cannot connect to " + CmEvents.describe(peerAddress) + ": " + reason));
+        end(refusal(peerAddress, why));
     }
 
     private void end(VerbsException cause) {

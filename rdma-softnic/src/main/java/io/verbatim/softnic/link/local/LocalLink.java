@@ -10,6 +10,8 @@ import io.verbatim.Port;
 import io.verbatim.QueuePairType;
 import io.verbatim.ResourcePool;
 import io.verbatim.Transport;
+import io.verbatim.VerbsException;
+import io.verbatim.VerbsException.Reason;
 import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.adapter.Channel;
 import io.verbatim.softnic.adapter.Link;
@@ -19,82 +21,82 @@ import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.ListenerDriver;
 import io.verbatim.spi.ListenerEvents;
 import io.verbatim.spi.QueuePairDriver;
+import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.driver.NumberTable;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** An adapter's place on the JVM's fabric: a LID, and a link-local GID that is random above that LID. */
+/** An adapter's place among this JVM's devices, and through its {@link Doorway} among those of other processes. */
 public final class LocalLink implements Link {
-    static final long GID_PREFIX = 0xfe80L << 48;
     static final int MTU = 4096;
+    // What rdma_cm leaves an application on InfiniBand, so that a program which runs here runs there.
+    static final int CONNECT_DATA_BYTES = 56;
+    static final int ACCEPT_DATA_BYTES = 196;
+    static final int REJECT_DATA_BYTES = 148;
 
-    private static final int LAST_UNICAST_LID = 0xbfff;
-    private static final int LID_MASK = 0xffff;
     private static final long LOCALLY_ADMINISTERED_MAC = 0x02L << 40;
     private static final long MAC_SUFFIX_MASK = (1L << 40) - 1;
-    // What rdma_cm leaves an application on InfiniBand, so that a program which runs here runs there.
-    private static final int CONNECT_DATA_BYTES = 56;
-    private static final int ACCEPT_DATA_BYTES = 196;
-    private static final int REJECT_DATA_BYTES = 148;
+    private static final int LIDS = Identity.LAST_UNICAST_LID;
 
     private static final NumberTable<LocalLink> BY_LID = new NumberTable<>();
-    private static int lastLid;
+    /** Starts at random, so that a restarted process does not get the LID that its peers remember. */
+    private static int lastLid = ThreadLocalRandom.current().nextInt(LIDS);
 
     final Adapter adapter;
-    final long gidLow;
-    private final int lid;
+    final Identity identity;
+    final Doorway doorway;
+    final Progress progress = new Progress();
+    private final boolean forcesSharedMemory;
     private final Port port;
 
-    public LocalLink(Adapter adapter) {
+    public LocalLink(Adapter adapter, Settings settings) {
         this.adapter = adapter;
+        forcesSharedMemory = settings.get(LocalOptions.FORCE_SHARED_MEMORY);
+        doorway = new Doorway(settings.get(LocalOptions.FOLDER));
+        if (forcesSharedMemory && doorway.obstacle() != null) {
+            throw new VerbsException(Reason.UNAVAILABLE,
+                    "Cannot open " + adapter + " with verbatim.force-shared-memory: " + doorway.obstacle());
+        }
         synchronized (BY_LID) {
-            lid = freeLid();
-            gidLow = (ThreadLocalRandom.current().nextLong() & ~LID_MASK) | lid;
-            boolean infiniBand = adapter.transport() == Transport.INFINIBAND;
+            int lid = claimLid(doorway);
+            identity = new Identity((ThreadLocalRandom.current().nextLong() & ~Identity.LID_MASK) | lid,
+                    adapter.transport());
             GidEntry.Type type = adapter.transport() == Transport.ROCE
                     ? GidEntry.Type.ROCE_V2
                     : GidEntry.Type.INFINIBAND;
-            port = Port.of(Adapter.PORT, Port.State.ACTIVE).withMtu(MTU, MTU).withLid(infiniBand ? lid : 0)
-                    .withGids(List.of(GidEntry.of(0, Gid.of(GID_PREFIX, gidLow), type)));
+            port = Port.of(Adapter.PORT, Port.State.ACTIVE).withMtu(MTU, MTU).withLid(identity.portLid())
+                    .withGids(List.of(GidEntry.of(0, Gid.of(Identity.GID_PREFIX, identity.gidLow()), type)));
             BY_LID.put(lid, this);
         }
     }
 
-    private static int freeLid() {
-        if (BY_LID.size() == LAST_UNICAST_LID) {
-            throw ResourcePool.of("LIDs of the local link", LAST_UNICAST_LID, LAST_UNICAST_LID, 0).exhausted();
+    private static int claimLid(Doorway doorway) {
+        for (int tried = 0; tried < LIDS; tried++) {
+            lastLid = lastLid % LIDS + 1;
+            if (BY_LID.get(lastLid) == null && doorway.claimLid(lastLid)) {
+                return lastLid;
+            }
         }
-        do {
-            lastLid = lastLid % LAST_UNICAST_LID + 1;
-        } while (BY_LID.get(lastLid) != null);
-        return lastLid;
+        throw ResourcePool.of("LIDs of the local link", LIDS, LIDS, 0).exhausted();
     }
 
-    static @Nullable LocalLink at(int lid) {
+    /** The device of this JVM that a destination names, if this one may call it directly. */
+    @Nullable
+    LocalLink neighbour(int lid, boolean global, long gidLow) {
         LocalLink link = BY_LID.get(lid);
-        return link != null && link.port.lid() == lid ? link : null;
+        return link != null && link.identity.answersTo(global, gidLow) && isNeighbour(link) ? link : null;
     }
 
-    static @Nullable LocalLink at(long gidHigh, long gidLow) {
-        LocalLink link = BY_LID.get((int) gidLow & LID_MASK);
-        return link != null && gidHigh == GID_PREFIX && link.gidLow == gidLow ? link : null;
+    @Nullable
+    LocalLink neighbour(AddressVector path) {
+        return neighbour(Identity.lidOf(path), path.gid().isPresent(), path.gid().map(Gid::low).orElse(0L));
     }
 
-    static @Nullable LocalLink at(AddressVector path) {
-        Gid gid = path.gid().orElse(null);
-        return gid == null ? at(path.lid()) : at(gid.high(), gid.low());
-    }
-
-    /** The path that a connection manager would find. */
-    AddressVector pathTo(LocalLink peer) {
-        AddressVector path = AddressVector.fromPort(Adapter.PORT);
-        boolean hasLid = port.lid() != 0;
-        if (hasLid) {
-            path = path.withLid(peer.lid);
-        }
-        return hasLid && peer.port.lid() != 0 ? path : path.withGid(Gid.of(GID_PREFIX, peer.gidLow), 0);
+    boolean isNeighbour(LocalLink other) {
+        return !forcesSharedMemory && !other.forcesSharedMemory;
     }
 
     @Override
@@ -133,7 +135,23 @@ public final class LocalLink implements Link {
     }
 
     @Override
+    public boolean progress() {
+        return progress.poll();
+    }
+
+    @Override
+    public void expectSleep() {
+        progress.expectSleep();
+    }
+
+    @Override
+    public Map<String, Long> counters() {
+        return doorway.counters();
+    }
+
+    @Override
     public void close() {
-        BY_LID.remove(lid);
+        BY_LID.remove(identity.lid());
+        doorway.close();
     }
 }

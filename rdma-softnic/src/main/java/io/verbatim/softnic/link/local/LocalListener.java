@@ -14,37 +14,45 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** An address in the JVM's own space of ports. No socket is opened. {@link LocalConnection#LOCK} guards them all. */
+/** An address in the link's own space of ports, not the network's. {@link LocalConnection#LOCK} guards them all. */
 final class LocalListener implements ListenerDriver {
     private static final int FIRST_EPHEMERAL_PORT = 32_768;
     private static final int EPHEMERAL_PORTS = 28_232;
     private static final Map<Integer, List<LocalListener>> BY_PORT = new HashMap<>();
-    private static int lastEphemeral;
+    /** Starts at random, so that processes do not follow each other through the same ports. */
+    private static int lastEphemeral = ThreadLocalRandom.current().nextInt(EPHEMERAL_PORTS);
 
     final LocalLink link;
     final ListenerEvents events;
     private final InetSocketAddress address;
+    private final Runnable withdrawal;
 
-    private LocalListener(LocalLink link, InetSocketAddress address, ListenerEvents events) {
+    private LocalListener(LocalLink link, InetSocketAddress address, ListenerEvents events, Runnable withdrawal) {
         this.link = link;
         this.address = address;
         this.events = events;
+        this.withdrawal = withdrawal;
     }
 
     static LocalListener open(LocalLink link, InetSocketAddress wanted, ListenerEvents events) {
         InetAddress host = requireThisHost(wanted, "listen on", Reason.INVALID_ARGUMENT);
         synchronized (LocalConnection.LOCK) {
-            int port = wanted.getPort() == 0 ? ephemeralPort() : wanted.getPort();
-            InetSocketAddress address = new InetSocketAddress(host, port);
-            if (find(address) != null || (host.isAnyLocalAddress() && BY_PORT.containsKey(port))) {
-                throw new VerbsException(Reason.ADDRESS_IN_USE, "Cannot listen on " + CmEvents.describe(address)
-                        + ": another listener of this JVM has that port. Close it, or ask for port 0.");
+            for (int tries = wanted.getPort() == 0 ? EPHEMERAL_PORTS : 1; tries > 0; tries--) {
+                int port = wanted.getPort() == 0 ? ephemeralPort() : wanted.getPort();
+                InetSocketAddress address = new InetSocketAddress(host, port);
+                boolean taken = find(address) != null || (host.isAnyLocalAddress() && BY_PORT.containsKey(port));
+                Runnable withdrawal = taken ? null : link.doorway.publish(link, address);
+                if (withdrawal != null) {
+                    LocalListener listener = new LocalListener(link, address, events, withdrawal);
+                    BY_PORT.computeIfAbsent(port, _ -> new ArrayList<>()).add(listener);
+                    return listener;
+                }
             }
-            LocalListener listener = new LocalListener(link, address, events);
-            BY_PORT.computeIfAbsent(port, _ -> new ArrayList<>()).add(listener);
-            return listener;
+            throw new VerbsException(Reason.ADDRESS_IN_USE, "Cannot listen on " + CmEvents.describe(wanted)
+                    + ": another listener, of this process or another, has that port. Close it, or ask for port 0.");
         }
     }
 
@@ -70,7 +78,7 @@ final class LocalListener implements ListenerDriver {
         if (host == null || !isThisHost(host)) {
             throw new VerbsException(reason, "Cannot " + action + " " + CmEvents.describe(address)
                     + ": it is not an address of this host, and with verbatim.link=local the software adapter reaches"
-                    + " only the devices of this JVM. Use a loopback address, or a provider with a real adapter.");
+                    + " only processes on this host. Use a loopback address, another link, or a real adapter.");
         }
         return host;
     }
@@ -94,7 +102,9 @@ final class LocalListener implements ListenerDriver {
     public void close() {
         synchronized (LocalConnection.LOCK) {
             BY_PORT.computeIfPresent(address.getPort(), (port, listeners) -> {
-                listeners.remove(this);
+                if (listeners.remove(this)) {
+                    withdrawal.run();
+                }
                 return listeners.isEmpty() ? null : listeners;
             });
         }

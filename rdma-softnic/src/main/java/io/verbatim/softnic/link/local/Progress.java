@@ -1,0 +1,153 @@
+package io.verbatim.softnic.link.local;
+
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Decides who reads a device's rings. One thread at a time has the turn. While polling threads keep up, peers make no
+ * system call and the link's thread only looks in now and then. Otherwise that thread asks peers to wake it, and sleeps.
+ */
+final class Progress {
+    /** What the link's thread does next. */
+    enum Next {
+        WORK, NAP, SLEEP
+    }
+
+    /** For each session in one turn. */
+    private static final int BATCH = 64;
+    private static final int WHOLE_RING = Ring.CAPACITY / Ring.ALIGNMENT;
+    private static final int TRIES_FOR_TURN = 16;
+    private static final long TURN_WAIT_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
+
+    private final AtomicBoolean taken = new AtomicBoolean();
+    private final AtomicBoolean pollersKeepUp = new AtomicBoolean();
+    /** Replaced only by the link's thread, with the turn. */
+    private volatile Session[] sessions = {};
+    /** Set while the link's thread waits for the turn, which a spinning poller would otherwise keep from it. */
+    private volatile boolean wanted;
+    private int missedTurns;
+
+    /** For a thread that polls. Returns whether it did anything. */
+    boolean poll() {
+        if (sessions.length == 0 || !tryTurn()) {
+            return false;
+        }
+        try {
+            boolean moved = advance();
+            if (moved) {
+                pollersKeepUp.setRelease(true);
+            }
+            return moved;
+        } finally {
+            endTurn();
+        }
+    }
+
+    /** For a thread that is about to sleep. It only saves time: the end of a nap would do the same. */
+    void expectSleep() {
+        if (sessions.length == 0) {
+            return;
+        }
+        pollersKeepUp.set(false);
+        if (tryTurn()) {
+            try {
+                announceSleep();
+            } finally {
+                endTurn();
+            }
+        }
+    }
+
+    /** For the link's thread. */
+    Next attend() {
+        boolean polled = pollersKeepUp.getAndSet(false);
+        if (!tryTurn()) {
+            return polled || ++missedTurns > TRIES_FOR_TURN ? Next.NAP : Next.WORK;
+        }
+        try {
+            missedTurns = 0;
+            if (advance()) {
+                return Next.WORK;
+            }
+            if (polled) {
+                return Next.NAP;
+            }
+            announceSleep();
+            return advance() ? Next.WORK : Next.SLEEP;
+        } finally {
+            endTurn();
+        }
+    }
+
+    /** Takes in what a peer published before it disconnected or died, which its socket may have overtaken. */
+    void settle(Identity peer) {
+        awaitTurn();
+        try {
+            for (Session session : sessions) {
+                if (session.peer().gidLow() == peer.gidLow()) {
+                    advance(session, WHOLE_RING);
+                }
+            }
+        } finally {
+            endTurn();
+        }
+    }
+
+    void add(Session session) {
+        Session[] more = Arrays.copyOf(sessions, sessions.length + 1);
+        more[more.length - 1] = session;
+        replace(more);
+    }
+
+    /** Afterwards no thread reads its rings. */
+    void remove(Session session) {
+        replace(Arrays.stream(sessions).filter(each -> !each.equals(session)).toArray(Session[]::new));
+    }
+
+    private void replace(Session[] next) {
+        awaitTurn();
+        sessions = next;
+        endTurn();
+    }
+
+    private boolean advance() {
+        boolean moved = false;
+        for (Session session : sessions) {
+            moved |= advance(session, BATCH);
+        }
+        return moved;
+    }
+
+    private static boolean advance(Session session, int limit) {
+        try {
+            return session.fault() == null && session.advance(limit) > 0;
+        } catch (RuntimeException | InternalError fault) { // The error is how the JVM reports a truncated file.
+            session.fail(fault);
+            return false;
+        }
+    }
+
+    private void announceSleep() {
+        for (Session session : sessions) {
+            session.incoming.announceSleep();
+        }
+    }
+
+    private boolean tryTurn() {
+        return !wanted && !taken.getOpaque() && taken.compareAndSet(false, true);
+    }
+
+    private void awaitTurn() {
+        wanted = true;
+        while (!taken.compareAndSet(false, true)) {
+            LockSupport.parkNanos(TURN_WAIT_NANOS);
+        }
+        wanted = false;
+    }
+
+    private void endTurn() {
+        taken.setRelease(false);
+    }
+}

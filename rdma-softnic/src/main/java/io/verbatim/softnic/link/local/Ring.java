@@ -1,0 +1,126 @@
+package io.verbatim.softnic.link.local;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+
+/**
+ * One end of a queue of {@link Frame}s in shared memory, which one process writes and another reads. Each end keeps its
+ * own position and checks what it reads of the other's. One thread at a time uses an end.
+ *
+ * <pre>
+ * 0                128                 256              384
+ * +----------------+-------------------+----------------+-------------------+----------+
+ * | bytes consumed | writer wants room | reader asleep  | frames (CAPACITY) | overhang |
+ * +----------------+-------------------+----------------+-------------------+----------+
+ * </pre>
+ *
+ * A frame starts on a cache line with its size, which is 0 until it is complete, so a small message costs the reader
+ * one cache miss. A frame that passes the end runs on into the overhang, and is never split.
+ */
+final class Ring {
+    static final int CAPACITY = 256 * 1024;
+    static final int ALIGNMENT = 64;
+    static final int CONSUMED_OFFSET = 0;
+    static final int FRAMES_OFFSET = 384;
+    private static final int WANTS_ROOM_OFFSET = 128;
+    private static final int ASLEEP_OFFSET = 256;
+    private static final int LARGEST_FRAME = Frame.HEADER_BYTES + Frame.LARGEST_PAYLOAD;
+    private static final int OVERHANG = aligned(LARGEST_FRAME);
+    static final int BYTES = FRAMES_OFFSET + CAPACITY + OVERHANG;
+    /** The largest frame, and the size word of the one after it. */
+    private static final int ROOM = OVERHANG + ALIGNMENT;
+    private static final VarHandle INT = JAVA_INT.varHandle();
+    private static final VarHandle LONG = JAVA_LONG.varHandle();
+
+    private MemorySegment memory = MemorySegment.NULL;
+    private long position;
+    /** The reader's position when the writer last looked. */
+    private long consumed;
+
+    void attach(MemorySegment shared) {
+        memory = shared;
+    }
+
+    MemorySegment memory() {
+        return memory;
+    }
+
+    /** Where the frame that is to be written or read next starts. */
+    long frame() {
+        return FRAMES_OFFSET + (position & (CAPACITY - 1));
+    }
+
+    /** Whether a frame of any size fits. Small frames wait for as much room as large ones, which so cannot starve. */
+    boolean hasRoom() {
+        if (position + ROOM - consumed <= CAPACITY) {
+            return true;
+        }
+        long reported = (long) LONG.getVolatile(memory, (long) CONSUMED_OFFSET);
+        if (reported < consumed || reported > position) {
+            throw new PeerFault("it claims to have read " + reported + " of " + position + " bytes");
+        }
+        consumed = reported;
+        return position + ROOM - consumed <= CAPACITY;
+    }
+
+    /** Like {@link #hasRoom}, but after a no the reader will say when it has made some. */
+    boolean askForRoom() {
+        if (hasRoom()) {
+            return true;
+        }
+        INT.setVolatile(memory, (long) WANTS_ROOM_OFFSET, 1);
+        return hasRoom();
+    }
+
+    void publish(int payloadBytes) {
+        long start = frame();
+        int size = Frame.HEADER_BYTES + payloadBytes;
+        position += aligned(size);
+        memory.set(JAVA_INT, frame(), 0); // Else the reader would take last lap's bytes for the next frame.
+        INT.setRelease(memory, start, size);
+    }
+
+    /** For the writer, after a full fence: whether it is the one that must wake the reader. */
+    boolean takeSleeper() {
+        return take(ASLEEP_OFFSET);
+    }
+
+    /** The payload size of the next frame, or -1 if there is none yet. */
+    int peek() {
+        int size = (int) INT.getAcquire(memory, frame());
+        if (size == 0) {
+            return -1;
+        }
+        if (size < Frame.HEADER_BYTES || size > LARGEST_FRAME) {
+            throw new PeerFault("a frame has the size " + size);
+        }
+        return size - Frame.HEADER_BYTES;
+    }
+
+    void consume(int payloadBytes) {
+        position += aligned(Frame.HEADER_BYTES + payloadBytes);
+        LONG.setRelease(memory, (long) CONSUMED_OFFSET, position);
+    }
+
+    /** For the reader, after a full fence: whether the writer waits for the room that it has made. */
+    boolean takeWishForRoom() {
+        return take(WANTS_ROOM_OFFSET);
+    }
+
+    /** The reader must look once more afterwards: a frame may have come just before. */
+    void announceSleep() {
+        INT.setOpaque(memory, (long) ASLEEP_OFFSET, 1);
+        VarHandle.fullFence();
+    }
+
+    private boolean take(long flag) {
+        return (int) INT.getOpaque(memory, flag) != 0 && (int) INT.getAndSet(memory, flag, 0) != 0;
+    }
+
+    private static int aligned(int bytes) {
+        return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
+    }
+}

@@ -1,0 +1,196 @@
+package io.verbatim.softnic.link.local;
+
+import io.verbatim.softnic.adapter.Requester;
+import io.verbatim.softnic.adapter.Scheduler.Timer;
+import io.verbatim.softnic.adapter.SoftQueuePair;
+import java.io.IOException;
+import java.nio.channels.SelectionKey;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The dialling end of a session: this device's requests go out, and answers come in. Its monitor guards the outgoing
+ * ring and the queue pairs that wait, in turn, for the session to open or for room.
+ */
+final class Route extends Session {
+    /** After this long without room, UC and UD lose their messages, so a stopped peer holds up no other. */
+    private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    enum Admission {
+        /** One frame may be published. */
+        GRANTED,
+        /** The requester will be resumed. */
+        DEFERRED,
+        /** The message goes nowhere. */
+        LOST
+    }
+
+    /** A queue pair's place in the line. The requester's lock guards it. */
+    static final class Waiter {
+        private final Requester requester;
+        private final boolean reliable;
+        private @Nullable Route queuedAt;
+        private @Nullable Route route;
+        private boolean deferred;
+
+        Waiter(Requester requester, boolean reliable) {
+            this.requester = requester;
+            this.reliable = reliable;
+        }
+
+        /** Dials a dead peer again for each new unreliable message, and for a reliable one at each retry. */
+        Route routeTo(Exchange exchange, int lid) {
+            if (route == null || route.lid != lid || (route.isClosed() && !reliable && !deferred)) {
+                route = exchange.routeTo(lid);
+            }
+            deferred = false;
+            return route;
+        }
+
+        void forgetRoute() {
+            route = null;
+        }
+    }
+
+    final int lid;
+    /** To be filled and published under the monitor, after {@link #admit}. */
+    final Frame request = new Frame(outgoing);
+    private final Frame answer = new Frame(incoming);
+    private final int serial;
+    private final Path file;
+    private final Queue<Waiter> waiters = new ArrayDeque<>();
+    private final Timer stallTimer;
+    private volatile int waiting;
+    private long lastMoved;
+    private boolean stalled;
+
+    Route(Exchange exchange, int lid, int serial) {
+        super(exchange);
+        this.lid = lid;
+        this.serial = serial;
+        file = exchange.registry.rings(exchange.link.identity.lid(), serial);
+        stallTimer = exchange.link.adapter.scheduler().newTimer(this::checkStall);
+    }
+
+    /** On the link's thread. */
+    void connected(SelectionKey key) throws IOException {
+        RingFile rings = RingFile.create(file);
+        attach(rings, rings.answers(), rings.requests());
+        socket.attach(key, new Greeting(exchange.link.identity, serial));
+    }
+
+    /** The caller holds the requester's lock and this monitor. */
+    Admission admit(Waiter waiter) {
+        if (isClosed()) {
+            return Admission.LOST;
+        }
+        if (hasRoom(false)) {
+            stalled = false;
+            return Admission.GRANTED;
+        }
+        if (stalled && !waiter.reliable) {
+            return Admission.LOST;
+        }
+        if (!equals(waiter.queuedAt)) {
+            if (waiters.isEmpty()) {
+                lastMoved = System.nanoTime();
+                stallTimer.runWithin(STALL_NANOS);
+            }
+            waiter.queuedAt = this;
+            waiters.add(waiter);
+            waiting = waiters.size();
+        }
+        // Asked only now, so that whoever is told of the room finds the waiter.
+        waiter.deferred = !hasRoom(true);
+        return waiter.deferred ? Admission.DEFERRED : Admission.GRANTED;
+    }
+
+    @Override
+    void greeted(Greeting greeting) {
+        if (greeting.device().lid() != lid) {
+            throw new PeerFault("the socket of LID " + lid + " leads to LID " + greeting.device().lid());
+        }
+        Registry.delete(file);
+    }
+
+    @Override
+    int advance(int limit) {
+        int done = 0;
+        for (int bytes; done < limit && (bytes = incoming.peek()) >= 0; done++) {
+            answer.readAnswer(bytes);
+            SoftQueuePair queuePair = exchange.link.adapter.queuePair(answer.destination);
+            if (queuePair != null && queuePair.channel() instanceof ConnectedChannel channel) {
+                channel.answered(this, answer);
+            }
+            incoming.consume(bytes);
+        }
+        if (done > 0) {
+            madeRoom();
+        }
+        for (int turns = waiting; turns > 0 && resumeNext(true); turns--) {
+            done++;
+        }
+        return done;
+    }
+
+    @Override
+    void close() {
+        super.close();
+        Registry.delete(file);
+        stallTimer.cancel();
+        resumeAll();
+    }
+
+    private boolean hasRoom(boolean ask) {
+        try {
+            return isGreeted() && fault() == null && (ask ? outgoing.askForRoom() : outgoing.hasRoom());
+        } catch (PeerFault fault) {
+            fail(fault);
+            return false;
+        }
+    }
+
+    private void checkStall() {
+        synchronized (this) {
+            long left = lastMoved + STALL_NANOS - System.nanoTime();
+            if (waiters.isEmpty()) {
+                return;
+            }
+            stallTimer.runWithin(left > 0 ? left : STALL_NANOS);
+            if (left > 0) {
+                return;
+            }
+            stalled = true;
+        }
+        resumeAll();
+    }
+
+    private void resumeAll() {
+        int turns = waiting;
+        while (turns > 0 && resumeNext(false)) {
+            turns--;
+        }
+    }
+
+    private boolean resumeNext(boolean onlyWithRoom) {
+        Waiter next;
+        synchronized (this) {
+            if (waiters.isEmpty() || (onlyWithRoom && !hasRoom(true))) {
+                return false;
+            }
+            next = waiters.remove();
+            waiting = waiters.size();
+            lastMoved = System.nanoTime();
+        }
+        synchronized (next.requester) {
+            if (equals(next.queuedAt)) {
+                next.queuedAt = null;
+            }
+            next.requester.resume();
+        }
+        return true;
+    }
+}
