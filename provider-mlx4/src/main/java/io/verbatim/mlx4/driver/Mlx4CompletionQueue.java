@@ -71,13 +71,13 @@ final class Mlx4CompletionQueue extends UverbsCompletionQueue {
     /** Spares the set-up of two loops. */
     private int pollOne(CompletionSink sink) {
         int position = consumed;
-        boolean ready = Cqe.isReady(ring, offset(position), isOddLap(position));
-        DeviceOrder.afterOwnershipCheck();
-        if (!ready) {
+        long at = offset(position);
+        long tail = Cqe.acquireTail(ring, at);
+        if (!Cqe.isReady(tail, isOddLap(position))) {
             return 0;
         }
-        if (!complete(position, sink)) {
-            throw skipSenseless(offset(position));
+        if (!complete(position, at, tail, sink)) {
+            throw skipSenseless(at);
         }
         release(1);
         return 1;
@@ -114,10 +114,13 @@ final class Mlx4CompletionQueue extends UverbsCompletionQueue {
     /** Returns false, having done nothing, for an entry that fits no request. */
     private boolean complete(int position, CompletionSink sink) {
         long at = offset(position);
+        return complete(position, at, Cqe.tail(ring, at), sink);
+    }
+
+    private boolean complete(int position, long at, long tail, CompletionSink sink) {
         if (trace != null) {
             trace.completion(number, Integer.toUnsignedLong(position), Decoded.cqe(ring, at));
         }
-        long tail = Cqe.tail(ring, at);
         Mlx4QueuePair queuePair = queuePair(Cqe.queuePair(ring, at));
         return queuePair != null && queuePair.complete(ring, at, tail, sink);
     }

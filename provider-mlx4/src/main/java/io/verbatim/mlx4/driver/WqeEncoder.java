@@ -39,11 +39,11 @@ final class WqeEncoder {
 
     /** What {@link #encode} does for the commonest request, in a straight line. */
     void encodePlainWrite(SendWork request, int start) {
-        // No slice of the ring: it would be garbage wherever escape analysis does not run.
-        DataSegment.encode(ring, start + REMOTE_END, request.address(0), request.length(0), request.key(0));
-        RemoteAddressSegment.encode(ring, start + ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
-        ControlSegment.encodeFlags(ring, start, flags(request), 0);
-        ControlSegment.encodeSize(ring, start, REMOTE_END + DataSegment.SIZE, request.fenced());
+        long at = start;
+        DataSegment.encode(ring, at + REMOTE_END, request.address(0), request.length(0), request.key(0));
+        RemoteAddressSegment.encode(ring, at + ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
+        ControlSegment.encodeFlags(ring, at, flags(request), 0);
+        ControlSegment.encodeSize(ring, at, REMOTE_END + DataSegment.SIZE, request.fenced());
     }
 
     /** Returns the size of the WQE, which begins at byte {@code start}. */

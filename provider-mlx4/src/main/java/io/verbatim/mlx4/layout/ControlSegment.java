@@ -1,7 +1,7 @@
 package io.verbatim.mlx4.layout;
 
+import static io.verbatim.uverbs.layout.BigEndian.ANY_BE64;
 import static io.verbatim.uverbs.layout.BigEndian.BE32;
-import static io.verbatim.uverbs.layout.BigEndian.BE64;
 import static io.verbatim.uverbs.layout.BigEndian.pair;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
@@ -49,7 +49,7 @@ public final class ControlSegment {
     }
 
     public static void encodeFlags(MemorySegment ring, long at, int flags, int immediate) {
-        ring.set(BE64, at + FLAGS_OFFSET, pair(flags, immediate));
+        ring.set(ANY_BE64, at + FLAGS_OFFSET, pair(flags, immediate));
     }
 
     public static void encodeSize(MemorySegment ring, long at, int bytes, boolean fenced) {

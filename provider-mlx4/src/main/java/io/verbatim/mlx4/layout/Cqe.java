@@ -1,5 +1,6 @@
 package io.verbatim.mlx4.layout;
 
+import static io.verbatim.uverbs.layout.BigEndian.ANY_BE64;
 import static io.verbatim.uverbs.layout.BigEndian.BE16;
 import static io.verbatim.uverbs.layout.BigEndian.BE32;
 import static io.verbatim.uverbs.layout.BigEndian.BE64;
@@ -61,7 +62,7 @@ public final class Cqe {
     }
 
     public static long tail(MemorySegment ring, long at) {
-        return ring.get(BE64, at + TAIL_OFFSET);
+        return ring.get(ANY_BE64, at + TAIL_OFFSET);
     }
 
     public static long tail(boolean send, int opcode, int index, int syndrome) {
@@ -99,6 +100,15 @@ public final class Cqe {
         return ((ring.get(JAVA_BYTE, at + OWNER_OFFSET) & ODD_LAP) != 0) == oddLap;
     }
 
+    /** Reads the tail before anything that follows. */
+    public static long acquireTail(MemorySegment ring, long at) {
+        return (long) TAIL.getAcquire(ring, at + TAIL_OFFSET);
+    }
+
+    public static boolean isReady(long tail, boolean oddLap) {
+        return ((tail & ODD_LAP) != 0) == oddLap;
+    }
+
     public static boolean isSend(long tail) {
         return (tail & SEND) != 0;
     }
@@ -120,7 +130,7 @@ public final class Cqe {
     }
 
     public static int queuePair(MemorySegment ring, long at) {
-        return ring.get(BE32, at) & LOW_24_BITS;
+        return (int) (ring.get(ANY_BE64, at) >>> Integer.SIZE) & LOW_24_BITS;
     }
 
     public static int immediate(MemorySegment ring, long at) {

@@ -1,5 +1,6 @@
 package io.verbatim.mlx4.layout;
 
+import static io.verbatim.uverbs.layout.BigEndian.ANY_BE64;
 import static io.verbatim.uverbs.layout.BigEndian.BE32;
 import static io.verbatim.uverbs.layout.BigEndian.BE64;
 import static io.verbatim.uverbs.layout.BigEndian.pair;
@@ -25,8 +26,8 @@ public final class RemoteAddressSegment {
     }
 
     public static void encode(MemorySegment ring, long at, long address, int key) {
-        ring.set(BE64, at, address);
-        ring.set(BE64, at + KEY_OFFSET, pair(key, 0));
+        ring.set(ANY_BE64, at, address);
+        ring.set(ANY_BE64, at + KEY_OFFSET, pair(key, 0));
     }
 
     public static long address(MemorySegment ring, long at) {

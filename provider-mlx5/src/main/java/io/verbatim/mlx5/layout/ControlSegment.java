@@ -1,5 +1,6 @@
 package io.verbatim.mlx5.layout;
 
+import static io.verbatim.uverbs.layout.BigEndian.ANY_BE64;
 import static io.verbatim.uverbs.layout.BigEndian.BE32;
 import static io.verbatim.uverbs.layout.BigEndian.BE64;
 import static io.verbatim.uverbs.layout.BigEndian.pair;
@@ -48,8 +49,8 @@ public final class ControlSegment {
     }
 
     public static void encode(MemorySegment ring, long at, long head, int flags, int immediate) {
-        ring.set(BE64, at, head);
-        ring.set(BE64, at + FLAGS_OFFSET, pair(flags, immediate));
+        ring.set(ANY_BE64, at, head);
+        ring.set(ANY_BE64, at + FLAGS_OFFSET, pair(flags, immediate));
     }
 
     public static long head(MemorySegment ring, long at) {

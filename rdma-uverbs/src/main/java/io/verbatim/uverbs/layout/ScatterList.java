@@ -1,5 +1,6 @@
 package io.verbatim.uverbs.layout;
 
+import static io.verbatim.uverbs.layout.BigEndian.ANY_BE64;
 import static io.verbatim.uverbs.layout.BigEndian.BE32;
 import static io.verbatim.uverbs.layout.BigEndian.BE64;
 import static io.verbatim.uverbs.layout.BigEndian.pair;
@@ -48,8 +49,8 @@ public final class ScatterList {
     }
 
     public static void encodeEntry(MemorySegment ring, long at, long address, int length, int key) {
-        ring.set(BE64, at, pair(length, key));
-        ring.set(BE64, at + ADDRESS_OFFSET, address);
+        ring.set(ANY_BE64, at, pair(length, key));
+        ring.set(ANY_BE64, at + ADDRESS_OFFSET, address);
     }
 
     public static void encodeTerminator(MemorySegment ring, long at) {
