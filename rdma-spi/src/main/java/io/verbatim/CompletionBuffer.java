@@ -49,13 +49,16 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
      * throws once for each time that the driver broke its contract. Only while no handler holds a view.
      */
     int fill(CompletionQueueDriver driver, int wanted) {
-        int missing = wanted - size();
-        if (missing == wanted) {
+        if (next == end) {
             rewind();
+            if (driver.poll(this, wanted) == end && fault == null) {
+                return end;
+            }
         }
-        if (missing > 0 && driver.poll(this, missing) == missing && size() < wanted) {
-            // Some were probes, which are not kept.
-            return fill(driver, wanted);
+        // Rare: a handler threw and left some, or the driver's count included probes, which are not kept.
+        int missing = wanted - size();
+        while (missing > 0 && driver.poll(this, missing) == missing) {
+            missing = wanted - size();
         }
         VerbsException found = fault;
         if (found != null) {

@@ -161,12 +161,7 @@ public final class CompletionQueue implements AutoCloseable {
 
     /** Returns how many were delivered, or {@link #BUSY}. */
     int deliver(CompletionHandler handler, int limit) {
-        int delivered = deliverBatch(handler, Math.min(limit, CompletionBuffer.BATCH), true);
-        for (int last = delivered; last == CompletionBuffer.BATCH && delivered < limit;) {
-            last = Math.max(0, deliverBatch(handler, Math.min(limit - delivered, CompletionBuffer.BATCH), false));
-            delivered += last;
-        }
-        return delivered;
+        return limit <= CompletionBuffer.BATCH ? deliverBatch(handler, limit, true) : deliverBatches(handler, limit);
     }
 
     void armDriver(boolean solicitedOnly) {
@@ -200,6 +195,15 @@ public final class CompletionQueue implements AutoCloseable {
         if (found) {
             signal.raise();
         }
+    }
+
+    private int deliverBatches(CompletionHandler handler, int limit) {
+        int delivered = deliverBatch(handler, CompletionBuffer.BATCH, true);
+        for (int last = delivered; last == CompletionBuffer.BATCH && delivered < limit;) {
+            last = Math.max(0, deliverBatch(handler, Math.min(limit - delivered, CompletionBuffer.BATCH), false));
+            delivered += last;
+        }
+        return delivered;
     }
 
     /** Returns 0 only if the queue is empty, since a waiter then sleeps. */

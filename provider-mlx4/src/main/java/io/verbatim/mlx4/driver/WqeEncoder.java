@@ -40,10 +40,10 @@ final class WqeEncoder {
     /** What {@link #encode} does for the commonest request, in a straight line. */
     void encodePlainWrite(SendWork request, int start) {
         long at = start;
-        DataSegment.encode(ring, at + REMOTE_END, request.address(0), request.length(0), request.key(0));
-        RemoteAddressSegment.encode(ring, at + ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
-        ControlSegment.encodeFlags(ring, at, flags(request), 0);
         ControlSegment.encodeSize(ring, at, REMOTE_END + DataSegment.SIZE, request.fenced());
+        ControlSegment.encodeFlags(ring, at, flags(request), 0);
+        RemoteAddressSegment.encode(ring, at + ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
+        DataSegment.encode(ring, at + REMOTE_END, request.address(0), request.length(0), request.key(0));
     }
 
     /** Returns the size of the WQE, which begins at byte {@code start}. */
