@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # tools/kernel-tests sets $only, $except, $out, $java and $project.
+# shellcheck shell=bash disable=SC2154 # tools/kernel-tests sets $only, $except, $rounds, $out, $java and $project.
 # The vocabulary of runs/*.sh. A check is a command that passes if it ends in time with status 0.
 
 passed=0 failed=() scratch_devices=0
@@ -45,7 +45,7 @@ java_checks() {
     read -r -a options <<<"${JAVA_OPTS:-}"
     timeout "$check_seconds" ${wrapper[@]+"${wrapper[@]}"} "$java" --enable-native-access=ALL-UNNAMED \
         ${options[@]+"${options[@]}"} -cp "$project/kernel-tests/target/classes:$(class_path rdma-cli)" \
-        io.verbatim.kerneltests.Main "$@"
+        -DleakRounds="$rounds" io.verbatim.kerneltests.Main "$@"
 }
 
 first_device() {

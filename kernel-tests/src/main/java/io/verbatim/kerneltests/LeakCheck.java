@@ -10,10 +10,10 @@ import java.util.stream.Stream;
 
 /** Opens, connects, transfers and closes many times, and compares what the process and the kernel hold. */
 final class LeakCheck {
-    private static final int ROUNDS = 1000;
+    private static final int ROUNDS = Integer.getInteger("leakRounds", 1000);
     /** Closing a device frees whatever it had in the kernel, which would hide a leak; these rounds keep it open. */
     private static final int ROUNDS_ON_ONE_DEVICE = 50;
-    /** The JVM maps and unmaps a little by itself. One leak in each round would be a thousand. */
+    /** The JVM maps and unmaps a little by itself. One leak in each of 100 rounds would be well above this. */
     private static final int MAPPINGS_OF_THE_JVM = 40;
 
     /** What must be exactly the same before and after. */
