@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 /** The connection manager, when messages are lost, late or from a stranger. */
 class ScriptedConnectionTest extends PeerFixture {
     private static final int PEER_ID = 0x5eed;
-    private static final CmMessages.Offer OFFER = new CmMessages.Offer(ScriptedPeer.QUEUE_PAIR, 0, 1, 4, 7);
+    private static final CmMessages.Offer OFFER = new CmMessages.Offer(ScriptedPeer.QUEUE_PAIR, 500, 1, 4, 7);
 
     private Mad request(int id, Listener listener) {
         return CmMessages.request(id, peer.wire.local.socket(), listener.address(), MTU, OFFER, PATIENT);
@@ -49,6 +49,22 @@ class ScriptedConnectionTest extends PeerFixture {
         peer.nextMad(CmMessages.DREQ);
         assertThat(peer.nextMad(CmMessages.DREQ).get(MadField.DREQ_RECEIVER_QUEUE_PAIR))
                 .isEqualTo(ScriptedPeer.QUEUE_PAIR);
+    }
+
+    /** As in the capture of rping, whose first send has the number from the reply. */
+    @Test
+    void eachEndChoosesTheFirstSequenceNumberThatItReceives() throws Exception {
+        Connection connection = domain.prepare(peer.wire.local.socket(), spec, PATIENT);
+        connection.start();
+        Mad request = peer.nextMad(CmMessages.REQ);
+        peer.send(CmMessages.reply(request, PEER_ID, peer.wire.local.gid(), OFFER, new byte[0]));
+        connection.establish();
+
+        connection.queuePair().postSend(new SendRequest().write().signaled());
+        peer.next(Opcode.WRITE_ONLY, OFFER.firstSequence());
+        int expected = request.get(MadField.REQ_FIRST_SEQUENCE);
+        peer.send(connection.queuePair(), Opcode.WRITE_ONLY, expected, 0, packet -> packet.message.length = 0);
+        assertThat(peer.next(Opcode.ACKNOWLEDGE, expected).syndrome).isEqualTo(Syndrome.ACK);
     }
 
     @Test

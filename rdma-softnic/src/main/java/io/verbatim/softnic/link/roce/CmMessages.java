@@ -55,7 +55,11 @@ final class CmMessages {
     private static final int IPV4 = 4;
     private static final int IPV6 = 6;
 
-    /** What one end tells the other about its queue pair. */
+    /**
+     * What one end tells the other about its queue pair.
+     *
+     * @param firstSequence of the packets that it will receive, not of those that it sends
+     */
     record Offer(int queuePair, int firstSequence, int responderDepth, int initiatorDepth, int rnrRetryCount) {
         static Offer ofRequest(Mad mad) {
             return new Offer(mad.get(MadField.REQ_QUEUE_PAIR), mad.get(MadField.REQ_FIRST_SEQUENCE),

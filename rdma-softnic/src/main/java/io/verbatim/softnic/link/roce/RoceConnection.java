@@ -170,7 +170,7 @@ final class RoceConnection implements ConnectionDriver {
 
     private Agreement agreement(CmMessages.Offer theirs, int mtu, int readDepth) {
         AddressVector path = AddressVector.fromPort(Adapter.PORT).withGid(peer.gid(), 0);
-        return new Agreement(path, mtu, theirs.queuePair(), offer.firstSequence(), theirs.firstSequence(), readDepth,
+        return new Agreement(path, mtu, theirs.queuePair(), theirs.firstSequence(), offer.firstSequence(), readDepth,
                 theirs.rnrRetryCount());
     }
 
