@@ -1,5 +1,6 @@
 package io.verbatim.softnic.link.roce;
 
+import io.verbatim.softnic.link.EventCounts;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedSelectorException;
@@ -16,7 +17,7 @@ final class Relay implements AutoCloseable {
     record Faults(double loss, double duplication, double reordering) {
     }
 
-    private final PacketCounts counts = new PacketCounts();
+    private final EventCounts<PacketEvent> counts = new EventCounts<>(PacketEvent.class);
     private final AtomicLong lost = new AtomicLong();
     private final Faults faults;
     private final List<Wire> wires;

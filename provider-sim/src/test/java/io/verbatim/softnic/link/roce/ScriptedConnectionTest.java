@@ -7,6 +7,7 @@ import io.verbatim.Configuration;
 import io.verbatim.Connection;
 import io.verbatim.Listener;
 import io.verbatim.Rdma;
+import io.verbatim.SendRequest;
 import io.verbatim.VerbsException.Reason;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

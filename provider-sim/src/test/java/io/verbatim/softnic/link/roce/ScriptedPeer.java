@@ -3,6 +3,7 @@ package io.verbatim.softnic.link.roce;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbatim.QueuePair;
+import io.verbatim.softnic.link.EventCounts;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -18,7 +19,7 @@ final class ScriptedPeer implements AutoCloseable {
 
     ScriptedPeer(Endpoint own, Endpoint device) throws IOException {
         this.device = device;
-        wire = Wire.open(own, new PacketCounts());
+        wire = Wire.open(own, new EventCounts<>(PacketEvent.class));
         outbox = new Outbox(wire);
     }
 

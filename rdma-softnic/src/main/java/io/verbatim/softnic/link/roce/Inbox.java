@@ -58,11 +58,11 @@ final class Inbox implements Runnable {
             source = Endpoint.of(from);
         }
         if (!packet.decode(bytes)) {
-            link.counts.count(PacketCounts.Event.PACKETS_MALFORMED);
+            link.counts.count(PacketEvent.PACKETS_MALFORMED);
         } else if (!crc.holds(bytes, source, link.wire.local)) {
-            link.counts.count(PacketCounts.Event.PACKETS_CORRUPT);
+            link.counts.count(PacketEvent.PACKETS_CORRUPT);
         } else if (!deliver()) {
-            link.counts.count(PacketCounts.Event.PACKETS_STRAY);
+            link.counts.count(PacketEvent.PACKETS_STRAY);
         }
     }
 

@@ -68,13 +68,13 @@ final class RcReceiver {
         long packet = expected + Psn.distance(request.sequence, expected);
         if (readNext < readEnd && packet >= readEnd) {
             // Answers go in order, and there is no queue to keep it in.
-            link.counts.count(PacketCounts.Event.PACKETS_OUT_OF_SEQUENCE);
+            link.counts.count(PacketEvent.PACKETS_OUT_OF_SEQUENCE);
             turnedAway = true;
         } else if (packet > expected) {
-            link.counts.count(PacketCounts.Event.PACKETS_OUT_OF_SEQUENCE);
+            link.counts.count(PacketEvent.PACKETS_OUT_OF_SEQUENCE);
             reportGap();
         } else if (packet < expected) {
-            link.counts.count(PacketCounts.Event.DUPLICATE_REQUESTS);
+            link.counts.count(PacketEvent.DUPLICATE_REQUESTS);
             repeat(request, packet);
         } else {
             Verdict verdict = execute(request, payload);
@@ -197,7 +197,7 @@ final class RcReceiver {
     private void reportGap() {
         if (!gapReported) {
             gapReported = true;
-            link.counts.count(PacketCounts.Event.SEQUENCE_NAKS_SENT);
+            link.counts.count(PacketEvent.SEQUENCE_NAKS_SENT);
             sendNak(Syndrome.SEQUENCE_ERROR, expected);
         }
     }

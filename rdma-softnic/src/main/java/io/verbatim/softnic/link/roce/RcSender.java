@@ -105,10 +105,10 @@ final class RcSender {
             advanceTo(Math.min(vouchedFor, flights.oldest().end));
         }
         if (unanswered < vouchedFor) {
-            link.counts.count(PacketCounts.Event.PACKETS_OUT_OF_SEQUENCE);
+            link.counts.count(PacketEvent.PACKETS_OUT_OF_SEQUENCE);
             recover(before);
         } else if (answer.syndrome == Syndrome.SEQUENCE_ERROR) {
-            link.counts.count(PacketCounts.Event.SEQUENCE_NAKS_RECEIVED);
+            link.counts.count(PacketEvent.SEQUENCE_NAKS_RECEIVED);
             recover(before);
         } else if (!positive) {
             takeRefusal(answer.syndrome);
@@ -135,7 +135,7 @@ final class RcSender {
         if (Syndrome.isNotReady(syndrome)) {
             requester.receiverNotReady(sequence, Syndrome.timerCode(syndrome));
         } else {
-            link.counts.count(PacketCounts.Event.NAKS_RECEIVED);
+            link.counts.count(PacketEvent.NAKS_RECEIVED);
             requester.refused(sequence, Syndrome.status(syndrome));
         }
     }
@@ -256,7 +256,7 @@ final class RcSender {
             return false;
         }
         if (next < neverSent) {
-            link.counts.count(PacketCounts.Event.PACKETS_RESENT);
+            link.counts.count(PacketEvent.PACKETS_RESENT);
         } else if (asks) {
             timer.time(next);
         }

@@ -14,6 +14,7 @@ import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.adapter.Channel;
 import io.verbatim.softnic.adapter.Link;
 import io.verbatim.softnic.adapter.SoftQueuePair;
+import io.verbatim.softnic.link.EventCounts;
 import io.verbatim.softnic.link.LinkOptions;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
@@ -59,7 +60,7 @@ public final class RoceLink implements Link {
     private static final Duration LONGEST_STOP = Duration.ofSeconds(5);
 
     final Adapter adapter;
-    final PacketCounts counts = new PacketCounts();
+    final EventCounts<PacketEvent> counts = new EventCounts<>(PacketEvent.class);
     final Wire wire;
     final int mtu;
     // Two, so that the receiving thread's answers do not wait for the posting threads' copies.

@@ -73,7 +73,7 @@ final class UcChannel implements RoceChannel {
             }
             int ahead = Psn.distance(packet.sequence, expected);
             if (ahead != 0) {
-                route.link.counts.count(PacketCounts.Event.PACKETS_OUT_OF_SEQUENCE);
+                route.link.counts.count(PacketEvent.PACKETS_OUT_OF_SEQUENCE);
                 if (heardFromPeer && ahead < 0 && ahead >= -LATE_PACKETS) {
                     return true;
                 }

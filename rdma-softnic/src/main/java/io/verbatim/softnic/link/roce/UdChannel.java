@@ -50,7 +50,7 @@ final class UdChannel implements RoceChannel {
             if (message.global) {
                 outbox.send(link.endpoint(message.gidHigh, message.gidLow));
             } else {
-                link.counts.count(PacketCounts.Event.PACKETS_UNSENT);
+                link.counts.count(PacketEvent.PACKETS_UNSENT);
             }
             return true;
         }

@@ -1,5 +1,6 @@
 package io.verbatim.softnic.link.roce;
 
+import io.verbatim.softnic.link.EventCounts;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
@@ -22,13 +23,13 @@ final class Wire {
 
     final Endpoint local;
     final int receiveBufferBytes;
-    private final PacketCounts counts;
+    private final EventCounts<PacketEvent> counts;
     /** It never blocks, so that neither a full buffer nor an interrupt of a posting thread can stop it. */
     private final DatagramChannel socket;
     private final Selector selector;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    private Wire(Endpoint local, PacketCounts counts, DatagramChannel socket) throws IOException {
+    private Wire(Endpoint local, EventCounts<PacketEvent> counts, DatagramChannel socket) throws IOException {
         this.local = local;
         this.counts = counts;
         this.socket = socket;
@@ -43,7 +44,7 @@ final class Wire {
         socket.register(selector, SelectionKey.OP_READ);
     }
 
-    static Wire open(Endpoint local, PacketCounts counts) throws IOException {
+    static Wire open(Endpoint local, EventCounts<PacketEvent> counts) throws IOException {
         DatagramChannel socket = DatagramChannel
                 .open(local.gid().isIpv4() ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
         try {
@@ -74,7 +75,7 @@ final class Wire {
                         failure.getMessage());
             }
         }
-        counts.count(sent ? PacketCounts.Event.PACKETS_SENT : PacketCounts.Event.PACKETS_UNSENT);
+        counts.count(sent ? PacketEvent.PACKETS_SENT : PacketEvent.PACKETS_UNSENT);
     }
 
     /** Puts the next packet between 0 and the limit and returns its source, or returns null. For the one receiver. */
@@ -83,7 +84,7 @@ final class Wire {
         InetSocketAddress source = (InetSocketAddress) socket.receive(packet.clear());
         packet.flip();
         if (source != null) {
-            counts.count(PacketCounts.Event.PACKETS_RECEIVED);
+            counts.count(PacketEvent.PACKETS_RECEIVED);
         }
         return source;
     }
