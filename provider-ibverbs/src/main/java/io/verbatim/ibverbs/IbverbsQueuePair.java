@@ -37,6 +37,9 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
     private final IbverbsCompletionQueue sendCompletions;
     private final IbverbsCompletionQueue receiveCompletions;
     private final boolean sharesReceives;
+    private final boolean signalAll;
+    /** Guarded by the sends' monitor. */
+    private boolean sendsInDoubt;
     private final Consumer<Handle> freeLater;
     private final SendChain sends;
     private final ReceiveChain receives;
@@ -57,6 +60,7 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
         owner = setup.owner();
         sendCompletions = (IbverbsCompletionQueue) setup.sendCompletions();
         receiveCompletions = (IbverbsCompletionQueue) setup.receiveCompletions();
+        signalAll = setup.signalAll();
         sharesReceives = setup.sharedReceives() != null;
         ContextOps ops = calls.context().ops();
         sends = new SendChain(ops::postSend, type, calls.granted(), family);
@@ -101,7 +105,7 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
         synchronized (sends) {
             long queuePair = handle.open();
             if (isAbandonedByDevice()) {
-                sendCompletions.flush(this, false, firstTicket, count);
+                flushSends(firstTicket, count);
                 return true;
             }
             MemorySegment memory = sends.reserve(count);
@@ -122,6 +126,11 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
                 }
             }
             sendTickets.posted(firstTicket, count);
+            for (int i = 0; family.flushesOnlyOnce() && i < count; i++) {
+                if (signalAll || requests[i].signaled()) {
+                    sendTickets.signaled(firstTicket + i);
+                }
+            }
             return true;
         }
     }
@@ -291,9 +300,13 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
     }
 
     private void finishFlush(boolean failedByItself) {
-        // Only then can a request have come too late. An unsignalled one that had succeeded looks the same.
+        // Only then can a request have come too late. An unsignalled one that had succeeded looks the same, so those
+        // are flushed only once a later completion would otherwise vouch for them.
         if (failedByItself) {
-            sendTickets.flush(sendCompletions, this, false);
+            sendsInDoubt = true;
+            if (sendTickets.awaitsCompletion()) {
+                flushSendsInDoubt();
+            }
             receiveTickets.flush(receiveCompletions, this, true);
         }
         if (sharesReceives) {
@@ -308,6 +321,18 @@ final class IbverbsQueuePair implements QueuePairDriver, QueueOwner {
             throw Errno.failure(errno, calls.describe("post sends to"));
         }
         // siw's doorbell fails when the connection has just ended: to the caller, that is a flush.
+        flushSends(firstTicket, count);
+    }
+
+    private void flushSends(int firstTicket, int count) {
+        flushSendsInDoubt();
         sendCompletions.flush(this, false, firstTicket, count);
+    }
+
+    private void flushSendsInDoubt() {
+        if (sendsInDoubt) {
+            sendsInDoubt = false;
+            sendTickets.flush(sendCompletions, this, false);
+        }
     }
 }

@@ -4,11 +4,22 @@ package io.verbatim.ibverbs;
 final class Tickets {
     /** Guarded by the work queue's lock. */
     private int nextToPost;
+    private int signaledEnd;
     /** Written under the completion queue's lock. A stale value only makes up flushes that are then dropped. */
     private volatile int nextToReport;
 
     void posted(int firstTicket, int count) {
         nextToPost = firstTicket + count;
+    }
+
+    /** Notes that the request with this ticket gets a completion even if it succeeds. */
+    void signaled(int ticket) {
+        signaledEnd = ticket + 1;
+    }
+
+    /** Whether the application waits for a completion that has not been reported. */
+    boolean awaitsCompletion() {
+        return signaledEnd - nextToReport > 0;
     }
 
     /** Returns false for a request that has been reported already. */
