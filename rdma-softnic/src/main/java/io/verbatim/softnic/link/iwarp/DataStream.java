@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Moves an established connection's segments between its wire and its queue pair, until either fails. The requester's
- * lock is held for every call. Whichever thread has something to send writes it to the socket.
+ * lock is held for every call but {@link #poll}. Whichever thread has something to send writes it to the socket.
  */
 final class DataStream {
     /** How many blocks one call moves in each direction, so that a long message holds up no thread for long. */
@@ -35,6 +35,8 @@ final class DataStream {
     /** Writing has failed. Reading goes on, and finds the Terminate or the end that explains it. */
     private boolean unwritable;
     private boolean answersFirst;
+    /** Those that brought bytes. */
+    private long reads;
     private @Nullable VerbsException end;
 
     /** {@code whenOver} runs under the requester's lock, and must only arrange for {@link #release}. */
@@ -80,6 +82,15 @@ final class DataStream {
         requests.take(request);
         send();
         return true;
+    }
+
+    /** For a thread that polls, and holds no lock. Returns whether any bytes came. */
+    boolean poll() {
+        synchronized (queuePair.requester()) {
+            long before = reads;
+            serve();
+            return reads != before;
+        }
     }
 
     /** Does what the socket is ready for. */
@@ -184,6 +195,7 @@ final class DataStream {
             block.compact();
         }
         if (count > 0 && end == null) {
+            reads++;
             queuePair.requester().progressed();
         }
         return count == room;

@@ -191,6 +191,8 @@ final class IwarpConnection implements ConnectionDriver {
         if (over != null) {
             boolean gaveUp = stage == Stage.AWAITING_READY && over.reason() == Reason.DISCONNECTED;
             end(gaveUp ? IncomingRequest.abandoned(wire.peer) : over);
+        } else if (stage == Stage.ESTABLISHED) {
+            link.latest.setRelease(served);
         }
     }
 
@@ -200,16 +202,17 @@ final class IwarpConnection implements ConnectionDriver {
     }
 
     private VerbsException explain(IOException failure) {
-        String cause = failure.getMessage();
+        String cause = String.valueOf(failure.getMessage());
         if (failure instanceof ProtocolException) {
             return cannotConnect(Reason.REJECTED, cause + ". Check that an iWARP listener has that port.");
         }
-        if (stage != Stage.CONNECTING) {
+        // A reset can overtake the news that TCP's handshake succeeded.
+        if (stage != Stage.CONNECTING || cause.contains("reset")) {
             return cannotConnect(Reason.REJECTED, "the peer did not answer the MPA request (" + cause + "). Its backlog"
                     + " may be full, it may not be an iWARP listener, or it may need verbatim.mpa-revision=1.");
         }
         // The JDK has one exception for a refusal and for a timeout.
-        return failure instanceof ConnectException && !String.valueOf(cause).contains("timed out")
+        return failure instanceof ConnectException && !cause.contains("timed out")
                 ? cannotConnect(Reason.REJECTED, "nothing listens there. Check the address and the port.")
                 : cannotConnect(Reason.UNREACHABLE, cause + ". Check the address, and the route to it from"
                         + " verbatim.address=" + link.address.getHostAddress() + ".");
@@ -257,6 +260,7 @@ final class IwarpConnection implements ConnectionDriver {
             wire.close();
             return;
         }
+        link.latest.compareAndSet(stream, null);
         Output unsent;
         VerbsException first;
         boolean attached;
