@@ -31,7 +31,8 @@ class EveryLinkTest {
 
     /** For each link, the test's {@link Node} and its child's. */
     static List<Arguments> links() {
-        return List.of(Arguments.of("sim link=local", "sim link=local"));
+        return List.of(Arguments.of("sim link=local", "sim link=local"),
+                Arguments.of("sim link=iwarp", "qed link=iwarp personality=iwarp"));
     }
 
     @ParameterizedTest
