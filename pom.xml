@@ -124,8 +124,9 @@
           <version>3.5.0</version>
         </plugin>
         <plugin>
+          <!-- Later versions pass module-info.class to the jar tool of Maven's own JDK, and 17 cannot read it. -->
           <artifactId>maven-jar-plugin</artifactId>
-          <version>3.5.1</version>
+          <version>3.1.1</version>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -152,6 +153,8 @@
     </pluginManagement>
     <plugins>
       <plugin>
+        <!-- It is not marked thread-safe, which .mvn/jvm.config keeps Maven from saying for each module. Its one shared
+             file, the list of JDKs, is written for this pom, before any module starts. -->
         <artifactId>maven-toolchains-plugin</artifactId>
         <version>3.3.0</version>
         <executions>
