@@ -9,10 +9,14 @@ import io.verbatim.ibverbs.abi.DeviceStructs.IbvContext;
 import io.verbatim.ibverbs.abi.DeviceStructs.IbvDevice;
 import io.verbatim.ibverbs.abi.Pointers;
 import io.verbatim.spi.linux.Errno;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** An open {@code ibv_context}. */
 record Context(String name, Handle handle, ContextOps ops, boolean isIwarp) implements AutoCloseable {
@@ -27,7 +31,10 @@ record Context(String name, Handle handle, ContextOps ops, boolean isIwarp) impl
             if (device == null) {
                 throw Errno.failure(Errno.ENODEV, "open " + name);
             }
-            long context = Call.IBV_OPEN_DEVICE.require("open " + name, device);
+            long result = Call.IBV_OPEN_DEVICE.attempt(device);
+            // Refused the usual file, libibverbs tries another path, and reports that one's absence.
+            long context = Call.check(result == -Errno.ENOENT && isForbidden(name) ? -Errno.EACCES : result,
+                    "open " + name);
             return new Context(name, new Handle(name, context, Call.IBV_CLOSE_DEVICE::attempt, List.of()),
                     new ContextOps(context),
                     IbvDevice.TRANSPORT_TYPE.get(IbvDevice.PREFIX.at(device)) == IBV_TRANSPORT_IWARP);
@@ -47,6 +54,21 @@ record Context(String name, Handle handle, ContextOps ops, boolean isIwarp) impl
     @Override
     public void close() {
         handle.close();
+    }
+
+    /** Whether the device's file exists, and this process may not use it. */
+    private static boolean isForbidden(String name) {
+        try (Stream<Path> entries = Files.list(Path.of("/sys/class/infiniband_verbs"))) {
+            for (Path entry : entries.filter(Files::isDirectory).toList()) {
+                if (Files.readString(entry.resolve("ibdev")).strip().equals(name)) {
+                    Path node = Path.of("/dev/infiniband").resolve(entry.getFileName());
+                    return Files.exists(node) && !(Files.isReadable(node) && Files.isWritable(node));
+                }
+            }
+            return false;
+        } catch (IOException unknown) {
+            return false;
+        }
     }
 
     private static String nameOfDevice(long device) {
