@@ -94,12 +94,14 @@ class ProviderRegistryTest {
     }
 
     @Test
-    void fallsBackToSoftwareWithOneWarningThatSaysWhy() {
+    void fallsBackToSoftwareWithOneWarningThatSaysWhereToLearnWhy() {
         ProviderRegistry registry = ProviderRegistry.of(soft, down, modelled, crashing);
 
         assertThat(List.of(name(registry.open(NOTHING)), name(registry.open(NOTHING)))).containsOnly("soft0");
         assertThat(log.list).singleElement().asString().contains("WARN", "verbatim.provider=soft",
-                "down: No device has an active port", "modelled: No adapter", "acme/Missing");
+                "Rdma.providers()");
+        assertThat(registry.providers(NOTHING)).extracting(Object::toString).asString().contains("No adapter",
+                "acme/Missing");
     }
 
     @Test
