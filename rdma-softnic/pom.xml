@@ -33,7 +33,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Jazzer needs native access and a JVM of its own. .ci/judges/72-fuzz runs these. -->
+          <!-- Jazzer needs native access and a JVM of its own. .ci/judges/75-fuzz runs these. -->
           <excludes><exclude>**/*FuzzTest.java</exclude><exclude>**/*$*</exclude></excludes>
         </configuration>
       </plugin>

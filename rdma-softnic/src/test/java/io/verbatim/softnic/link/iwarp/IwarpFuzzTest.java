@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Jazzer's target; .ci/judges/72-fuzz runs it. No bytes may make a parser throw, or read beyond its segment. */
+/** Jazzer's target; .ci/judges/75-fuzz runs it. No bytes may make a parser throw, or read beyond its segment. */
 class IwarpFuzzTest {
     static List<byte[]> seeds() throws IOException {
         List<byte[]> seeds = new ArrayList<>();

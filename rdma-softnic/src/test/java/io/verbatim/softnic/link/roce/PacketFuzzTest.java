@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Jazzer's target; .ci/judges/72-fuzz runs it. No bytes may make a parser throw or misread a packet. */
+/** Jazzer's target; .ci/judges/75-fuzz runs it. No bytes may make a parser throw or misread a packet. */
 class PacketFuzzTest {
     private static final Endpoint IPV4 = Endpoint.of(new InetSocketAddress(InetAddress.ofLiteral("10.77.3.1"), 4791));
     private static final Endpoint IPV6 = Endpoint.of(new InetSocketAddress(InetAddress.ofLiteral("fd77::1"), 4791));
