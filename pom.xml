@@ -171,7 +171,7 @@
         <version>3.14.1</version>
         <configuration>
           <compilerArgs>
-            <arg>-Xlint:all,-exports,-requires-automatic,-requires-transitive-automatic,-processing,-module,-try</arg>
+            <arg>-Xlint:all,-exports,-requires-automatic,-requires-transitive-automatic,-processing,-module,-try,-path</arg>
             <arg>${warnings.flag}</arg>
             <arg>-J-XX:TieredStopAtLevel=1</arg>
             <arg>-J-XX:+UseSerialGC</arg>
