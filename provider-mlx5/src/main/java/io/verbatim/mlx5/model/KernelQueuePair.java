@@ -11,6 +11,7 @@ import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.softnic.model.AdapterQueuePair;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.softnic.model.ReceiveDescriptor;
+import io.verbatim.softnic.model.ScatterRing;
 import io.verbatim.softnic.model.SendDescriptor;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.linux.Errno;
@@ -33,7 +34,7 @@ final class KernelQueuePair implements QueuePairModel {
     private final CompletionRing receiveCompletions;
     private final @Nullable SharedReceiveList shared;
     private final SendRing sends;
-    private final ReceiveRing receives;
+    private final ScatterRing receives;
     private final int staticRegister;
     private final int sendIndex;
     private final int receiveIndex;
@@ -90,7 +91,7 @@ final class KernelQueuePair implements QueuePairModel {
                 : staticRegister / UarPage.USER_REGISTERS * UarPage.REGISTERS
                         + staticRegister % UarPage.USER_REGISTERS);
         sends = new SendRing(host, queuePair, rings.asSlice(receiveBytes), record, uar);
-        receives = new ReceiveRing(rings.asSlice(0, receiveBytes), record, stride);
+        receives = new ScatterRing(rings.asSlice(0, receiveBytes), record, stride);
         host.chip().sendRings.put(queuePair.number(), sends);
         if (shared != null && !datagram) {
             shared.attach(receiveCapture);

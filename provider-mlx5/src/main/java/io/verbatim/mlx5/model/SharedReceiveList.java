@@ -1,6 +1,6 @@
 package io.verbatim.mlx5.model;
 
-import io.verbatim.softnic.model.DeviceFault;
+import io.verbatim.softnic.model.LinkedScatterLists;
 import io.verbatim.softnic.model.ReceiveDescriptor;
 import io.verbatim.softnic.model.SharedReceiveQueueModel;
 import io.verbatim.uverbs.layout.ScatterList;
@@ -8,26 +8,18 @@ import io.verbatim.uverbs.layout.SharedReceiveLink;
 import java.lang.foreign.MemorySegment;
 import java.util.TreeMap;
 
-/** The adapter's side of a shared receive queue. It starts at slot 0, and reads each slot's link as it takes the slot. */
+/** The adapter's side of a shared receive queue. It adds scatter-to-CQE to the usual linked list. */
 final class SharedReceiveList implements SharedReceiveQueueModel {
-    private final MemorySegment buffer;
-    private final MemorySegment record;
-    private final int stride;
-    private final int slots;
+    private final LinkedScatterLists lists;
     private final int number;
     /** How many of its queue pairs take payloads of each length in their CQEs. */
     private final TreeMap<Integer, Integer> captures = new TreeMap<>();
     /** A slot is fetched for any of them, so the shortest counts. */
     private volatile int capture;
-    private int next;
-    private int fetched;
 
     SharedReceiveList(MemorySegment buffer, MemorySegment record, int stride, int number) {
-        this.buffer = buffer;
-        this.record = record;
-        this.stride = stride;
+        lists = new LinkedScatterLists(buffer, record, (stride - SharedReceiveLink.SIZE) / ScatterList.ENTRY_SIZE);
         this.number = number;
-        slots = (int) (buffer.byteSize() / stride);
     }
 
     int number() {
@@ -46,35 +38,25 @@ final class SharedReceiveList implements SharedReceiveQueueModel {
 
     @Override
     public int depth() {
-        return slots - 1;
+        return lists.depth();
     }
 
     @Override
     public int buffers() {
-        return (stride - SharedReceiveLink.SIZE) / ScatterList.ENTRY_SIZE;
+        return lists.buffers();
     }
 
     @Override
     public int available() {
-        return ReceiveRing.waiting(record, fetched, depth());
+        return lists.available();
     }
 
     @Override
     public boolean fetchReceive(ReceiveDescriptor receive) {
-        if (available() == 0) {
-            return false;
+        boolean fetched = lists.fetchReceive(receive);
+        if (fetched) {
+            receive.captureUpTo(capture);
         }
-        long at = (long) next * stride;
-        int link = SharedReceiveLink.next(buffer, at);
-        if (link >= slots || link == next) {
-            throw new DeviceFault("Slot %d of a shared receive queue with %d slots links to slot %d: %s".formatted(next,
-                    slots, link, ScatterList.describe(buffer, at + SharedReceiveLink.SIZE, at + stride)));
-        }
-        ReceiveRing.decodeScatterList(buffer, at + SharedReceiveLink.SIZE, at + stride, receive);
-        receive.captureUpTo(capture);
-        receive.tag(next);
-        next = link;
-        fetched++;
-        return true;
+        return fetched;
     }
 }

@@ -11,7 +11,7 @@ public final class ScatterRing {
     private final int stride;
     private int fetched;
 
-    /** The ring's size and the stride are powers of two. */
+    /** The ring's size and the stride are powers of two, or the ring is empty. */
     public ScatterRing(MemorySegment ring, MemorySegment record, int stride) {
         this.ring = ring;
         this.record = record;
@@ -20,7 +20,7 @@ public final class ScatterRing {
 
     /** For {@link QueuePairModel#fetchReceive}. The tag is the WQE's position, in 16 bits. */
     public boolean fetch(ReceiveDescriptor receive) {
-        if (waiting(record, fetched, ring.byteSize() / stride) == 0) {
+        if (ring.byteSize() == 0 || waiting(record, fetched, ring.byteSize() / stride) == 0) {
             return false;
         }
         long at = ((long) fetched * stride) & (ring.byteSize() - 1);
