@@ -23,7 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * One end of the comparison with Linux's rxe; .ci/judges/81-roce-kernel runs both. The host's end is sim, first
+ * One end of the comparison with Linux's rxe; .ci/judges/76-roce-kernel runs both. The host's end is sim, first
  * directly and then behind a relay that loses packets.
  */
 final class RxeInterop {
