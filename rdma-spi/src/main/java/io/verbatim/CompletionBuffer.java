@@ -49,7 +49,8 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
      * throws once for each time that the driver broke its contract. Only while no handler holds a view.
      */
     int fill(CompletionQueueDriver driver, int wanted) {
-        if (next == end) {
+        // Past the end only if two threads have polled a queue without locks, which must fail and not hang.
+        if (next >= end) {
             rewind();
             if (driver.poll(this, wanted) == end && fault == null) {
                 return end;

@@ -217,7 +217,7 @@ public final class CompletionQueue implements AutoCloseable {
                     return first ? cannotDeliver() : 0;
                 }
                 ready = buffer.fill(driver, wanted);
-                if (ready == 0) {
+                if (ready <= 0) {
                     return 0;
                 }
                 entries = buffer.entries();
