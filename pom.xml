@@ -39,8 +39,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- javac stops at the first file with a warning. -Dwarnings.flag=-g lists them all. -->
     <warnings.flag>-Werror</warnings.flag>
-    <!-- EnumOrdinal is off because data paths index tables and bit sets by ordinal. None is ever stored or sent. -->
-    <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:EnumOrdinal:OFF</errorprone.flags>
     <!-- A module whose tests call restricted methods overrides this with the flag that enables them. -->
     <test.nativeAccess>--illegal-native-access=deny</test.nativeAccess>
   </properties>
@@ -149,6 +147,18 @@
             </execution>
           </executions>
         </plugin>
+        <plugin>
+          <!-- Spotless runs inside Maven's JVM. The Eclipse formatter parses Java 25 there; javac-based ones cannot. -->
+          <groupId>com.diffplug.spotless</groupId>
+          <artifactId>spotless-maven-plugin</artifactId>
+          <version>3.10.3</version>
+          <configuration>
+            <java>
+              <eclipse><file>${maven.multiModuleProjectDirectory}/.mvn/formatter.prefs</file></eclipse>
+              <importOrder><order>\#,</order></importOrder>
+            </java>
+          </configuration>
+        </plugin>
       </plugins>
     </pluginManagement>
     <plugins>
@@ -195,83 +205,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <!-- The formatter, the linter and the null checker. -Dquick leaves them out. -->
-    <profile>
-      <id>lint</id>
-      <activation><property><name>!quick</name></property></activation>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-compiler-plugin</artifactId>
-            <configuration>
-              <!-- The -J flags reach a forked javac; .mvn/jvm.config has them for a Maven that itself runs on 25. -->
-              <compilerArgs combine.children="append">
-                <arg>-XDcompilePolicy=simple</arg>
-                <arg>--should-stop=ifError=FLOW</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.model=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.parser=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.processing=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.tree=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.util=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.code=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.comp=ALL-UNNAMED</arg>
-              </compilerArgs>
-              <annotationProcessorPaths combine.children="append">
-                <path>
-                  <groupId>com.google.errorprone</groupId>
-                  <artifactId>error_prone_core</artifactId>
-                  <version>2.50.0</version>
-                </path>
-                <path>
-                  <groupId>com.uber.nullaway</groupId>
-                  <artifactId>nullaway</artifactId>
-                  <version>0.14.4</version>
-                </path>
-              </annotationProcessorPaths>
-            </configuration>
-            <executions>
-              <execution>
-                <id>default-compile</id>
-                <configuration>
-                  <compilerArgs combine.children="append">
-                    <arg>${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.verbatim -XepOpt:NullAway:JSpecifyMode=true</arg>
-                  </compilerArgs>
-                </configuration>
-              </execution>
-              <execution>
-                <id>default-testCompile</id>
-                <configuration>
-                  <compilerArgs combine.children="append">
-                    <arg>${errorprone.flags} -Xep:NullAway:OFF</arg>
-                  </compilerArgs>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-          <!-- Spotless runs inside Maven's JVM. The Eclipse formatter parses Java 25 there; javac-based ones cannot. -->
-          <plugin>
-            <groupId>com.diffplug.spotless</groupId>
-            <artifactId>spotless-maven-plugin</artifactId>
-            <version>3.10.3</version>
-            <configuration>
-              <java>
-                <eclipse><file>${maven.multiModuleProjectDirectory}/.mvn/formatter.prefs</file></eclipse>
-                <importOrder><order>\#,</order></importOrder>
-              </java>
-            </configuration>
-            <executions>
-              <execution>
-                <goals><goal>check</goal></goals>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>

@@ -11,7 +11,6 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
-    <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
   </properties>
 
   <dependencies>

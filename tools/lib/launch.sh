@@ -74,6 +74,16 @@ class_path() {
     echo "$project/$1/target/classes:$project/$1/target/lib/*"
 }
 
+# The jars that tools/lib/NAME.xml depends on.
+tool_class_path() {
+    local file=$project/target/$1.class-path
+    if [[ ! $file -nt $project/tools/lib/$1.xml || ! -e $(cut -d : -f 1 "$file") ]]; then
+        mvn -B -q -f "$project/tools/lib/$1.xml" -Dmdep.outputFile="$file" -Dmdep.regenerateFile \
+            org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath >&2 || fail "Maven could not fetch $1."
+    fi
+    cat "$file"
+}
+
 jdk=$(find_jdk) || exit
 # shellcheck disable=SC2034 # For the script that sources this.
 java=$jdk/bin/java
