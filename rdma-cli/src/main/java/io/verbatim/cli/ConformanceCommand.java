@@ -1,5 +1,6 @@
 package io.verbatim.cli;
 
+import io.verbatim.Configuration;
 import io.verbatim.ProviderRegistry;
 import io.verbatim.conformance.Conformance;
 import io.verbatim.conformance.Outcome;
@@ -9,6 +10,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,6 +23,10 @@ final class ConformanceCommand extends Subcommand {
     @Option(names = "--only", paramLabel = "RULE", description = "Rules (7.1), chapters (7) or cases, with commas.")
     @Nullable
     String only;
+
+    @Option(names = "--peer", paramLabel = "KEY=VALUE",
+            description = "Put the far ends on a second device, configured like the first but for this key.")
+    List<String> peerAssignments = new ArrayList<>();
 
     @Option(names = "--seed", paramLabel = "N", description = "Repeat the random choices of an earlier run.")
     @Nullable
@@ -35,7 +42,9 @@ final class ConformanceCommand extends Subcommand {
 
     @Override
     boolean run(ProviderRegistry providers) {
-        Conformance suite = Conformance.of(configuration());
+        Configuration near = configuration();
+        Conformance suite = Conformance.of(near);
+        suite = peerAssignments.isEmpty() ? suite : suite.peer(withAssignments(near, "--peer", peerAssignments));
         suite = only == null ? suite : suite.only(only);
         suite = seed == null ? suite : suite.seed(seed);
         suite = patience == null ? suite : suite.patience(Duration.ofSeconds(patience));

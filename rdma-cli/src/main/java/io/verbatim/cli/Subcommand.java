@@ -74,18 +74,25 @@ abstract class Subcommand implements Callable<Integer> {
 
     final Configuration configuration() {
         Configuration configuration = file == null ? Configuration.load() : Configuration.load().withFile(file);
-        for (String assignment : assignments) {
-            int equals = assignment.indexOf('=');
-            if (equals <= 0) {
-                throw mistake("--set takes KEY=VALUE, not '" + assignment + "'");
-            }
-            configuration =
-                    configuration.with(assignment.substring(0, equals), assignment.substring(equals + 1), "--set");
-        }
+        configuration = withAssignments(configuration, "--set", assignments);
         configuration = withOption(configuration, "provider", provider);
         configuration = withOption(configuration, "backend", backend);
         configuration = withOption(configuration, "device", device);
         return withOption(configuration, "trace", trace ? "true" : null);
+    }
+
+    /** Applies the KEY=VALUE arguments of an option. */
+    final Configuration withAssignments(Configuration base, String option, List<String> arguments) {
+        Configuration configuration = base;
+        for (String assignment : arguments) {
+            int equals = assignment.indexOf('=');
+            if (equals <= 0) {
+                throw mistake(option + " takes KEY=VALUE, not '" + assignment + "'");
+            }
+            configuration =
+                    configuration.with(assignment.substring(0, equals), assignment.substring(equals + 1), option);
+        }
+        return configuration;
     }
 
     /** A line for people, which {@code --json} leaves out. */

@@ -106,6 +106,8 @@ class CommandsTest {
             plan --provider sim                      | 2 | --queue-pairs
             plan --provider sim --queue-pairs 0      | 1 | at least 1
             conformance --provider sim --only 99.99  | 1 | 99.99
+            conformance --peer mlx5                  | 2 | --peer takes KEY=VALUE
+            conformance --provider sim --peer provider=nobody | 1 | nobody
             conformance --report no-such/report.xml  | 1 | writable folder
             """)
     void aMistakeGivesOneLineThatNamesIt(String line, int status, String words) {

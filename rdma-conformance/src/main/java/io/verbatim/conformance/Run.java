@@ -12,14 +12,10 @@ import io.verbatim.VerbsException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One pass over the selected cases: gives each its bench and its deadline, and judges how it ended. */
@@ -109,9 +105,12 @@ final class Run {
         Thread thread = Thread.ofPlatform().daemon().name("conformance " + each.name()).unstarted(() -> {
             try (Bench bench = new Bench(setup, providers, setup.seed() * 31 + each.name().hashCode())) {
                 long faults = faultsOf(bench.device()).orElse(0L);
+                long peerFaults = faultsOf(bench.peerDevice()).orElse(0L);
                 each.run(bench);
                 assertEquals(faults, faultsOf(bench.device()).orElse(faults),
                         "The driver broke a hardware rule, which the log names. The counter " + FAULTS);
+                assertEquals(peerFaults, faultsOf(bench.peerDevice()).orElse(peerFaults),
+                        "The peer's driver broke a hardware rule, which the log names. Its counter " + FAULTS);
             } catch (Throwable failure) {
                 thrown.set(failure);
             }
@@ -148,18 +147,10 @@ final class Run {
 
     private Result failure(CaseMethod each, String problem, Duration time, @Nullable Throwable cause) {
         String message = String.join("\n", problem, each.rule().toString(), "Seed: " + setup.seed(),
-                "Run it again: ./verbatim conformance --provider " + device.provider() + settingsAsOptions()
-                        + " --only "
-                        + each.name() + " --seed " + setup.seed(),
+                "Run it again: " + RerunCommand.of(setup, device.provider(), each.name()),
                 "  or in the provider's tests: -D" + ProviderConformance.ONLY + "=" + each.name() + " -D"
                         + ProviderConformance.SEED + "=" + setup.seed());
         return new Result(each.name(), each.rule(), Outcome.FAILED, message, time, cause);
-    }
-
-    private String settingsAsOptions() {
-        Set<String> seen = new HashSet<>(Set.of("provider", "verbatim.provider"));
-        return setup.configuration().entries().stream().filter(entry -> seen.add(entry.key().toLowerCase(Locale.ROOT)))
-                .map(entry -> " --set " + entry.key() + "=" + entry.value()).collect(Collectors.joining());
     }
 
     private static String describe(Throwable thrown) {

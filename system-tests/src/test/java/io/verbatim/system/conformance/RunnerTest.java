@@ -60,6 +60,14 @@ class RunnerTest {
     }
 
     @Test
+    void theCommandNamesThePeerAndKeepsItsValuesText() throws IOException {
+        Configuration peer = SIM.with("local-folder", jar + "/it's $HOME");
+
+        assertThat(run(VENDOR, suite -> suite.peer(peer).only("Vendor.fails")).results().getFirst().message())
+                .contains("--provider sim --peer ", " --peer 'local-folder=" + jar + "/it'\\''s $HOME' --only");
+    }
+
+    @Test
     void aDeviationThatNoLongerFailsFailsTheRun() throws IOException {
         Result result = only(VENDOR + "deviation Vendor.passes: once broken", "Vendor.passes");
 
