@@ -81,7 +81,7 @@ public final class QueuePairAttributes {
         return remoteAccess.contains(right);
     }
 
-    int initiatorDepth() {
+    public int initiatorDepth() {
         return initiatorDepth;
     }
 

@@ -15,6 +15,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -52,6 +53,7 @@ final class ChildMain {
             case "received" ->
                     node.await(1).getFirst() + " " + node.registered.segment().getString(Long.parseLong(words[1]));
             case "threads" -> linkThreads().size();
+            case "all-threads" -> Thread.getAllStackTraces().size();
             case "cpu" -> linkThreads().stream()
                     .mapToLong(thread -> ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.threadId())).sum();
             default -> throw new IllegalArgumentException(words[0]);
@@ -60,7 +62,7 @@ final class ChildMain {
 
     /** Accepts on a thread of its own, which never polls. */
     private int listen(int port) {
-        Listener listener = node.device.listen(Node.loopback(port), 2048);
+        Listener listener = node.device.listen(new InetSocketAddress(port), 2048);
         ConnectionOptions options = Node.OPTIONS.withPrivateData(ByteBuffer.allocate(2 * RemoteMemory.ENCODED_BYTES)
                 .put(node.allocated.remote().encode()).put(node.registered.remote().encode()).array());
         Thread.ofPlatform().daemon().name("acceptor").start(() -> {

@@ -1,17 +1,27 @@
 package io.verbatim.system.local;
 
+import static io.verbatim.CompletionStatus.REM_ACCESS_ERR;
+import static io.verbatim.CompletionStatus.RETRY_EXC_ERR;
 import static io.verbatim.CompletionStatus.SUCCESS;
+import static io.verbatim.CompletionStatus.WR_FLUSH_ERR;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbatim.Connection;
+import io.verbatim.ConnectionOptions;
 import io.verbatim.QueuePairType;
 import io.verbatim.RemoteMemory;
 import io.verbatim.SendRequest;
+import java.io.UncheckedIOException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -23,59 +33,86 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** What any link must bear between two processes. */
 @Timeout(value = 3, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class EveryLinkTest {
+    private static final ConnectionOptions IMPATIENT = Node.OPTIONS.withAckTimeout(Duration.ofMillis(8))
+            .withRetryCount(2);
+    private static final Duration KEEP_ALIVE = Duration.ofMillis(5);
+
+    /** Keeps other runs from the UDP port that roce's devices use, at their own addresses. */
+    @AutoClose
+    private static final DatagramSocket RESERVATION = reservePort();
+
     private final Path folder;
 
     EveryLinkTest(@TempDir Path temporary) {
         folder = temporary.resolve("link");
     }
 
-    /** For each link, the test's {@link Node} and its child's. */
-    static List<Arguments> links() {
-        return List.of(Arguments.of("sim link=local", "sim link=local"),
-                Arguments.of("sim link=iwarp", "qed link=iwarp personality=iwarp"));
+    private static DatagramSocket reservePort() {
+        try {
+            return new DatagramSocket(0, InetAddress.ofLiteral("127.0.0.1"));
+        } catch (SocketException refused) {
+            throw new UncheckedIOException(refused);
+        }
     }
 
+    /** For each link, the test's {@link Node} and its child's, and the child's address. */
+    static List<Arguments> links() {
+        String roce = " link=roce udp-port=" + RESERVATION.getLocalPort();
+        return List.of(Arguments.of("sim link=local", "sim link=local", "127.0.0.1"),
+                Arguments.of("sim link=iwarp", "qed link=iwarp personality=iwarp", "127.0.0.1"),
+                Arguments.of("sim address=127.0.0.2" + roce, "mlx5 address=127.0.0.3" + roce, "127.0.0.3"));
+    }
+
+    /** A stopped process still has its sockets, so only our own timeouts can tell: as when a host vanishes. */
     @ParameterizedTest
     @MethodSource("links")
     @EnabledOnOs(OS.LINUX)
-    void aKilledPeerFailsRequestsAndCanRestartOnItsPort(String own, String peer) throws Exception {
+    void aStoppedOrKilledPeerIsNoticedAndCanRestartOnItsPort(String own, String peer, String host) throws Exception {
         try (Child doomed = new Child(peer, folder); Node node = new Node(own, folder)) {
             int port = doomed.listen(0);
-            Connection busy = node.connect(port);
-            Connection idle = node.connect(port, Node.OPTIONS.withKeepAlive(Duration.ofMillis(20)));
-            RemoteMemory oldMemory = Node.memoryOf(busy, 0);
+            InetSocketAddress address = new InetSocketAddress(InetAddress.ofLiteral(host), port);
+            Connection patient = node.connect(address, Node.OPTIONS);
+            Connection busyAtStop = node.connect(address, IMPATIENT);
+            Connection idleAtStop = node.connect(address, IMPATIENT.withKeepAlive(KEEP_ALIVE));
+            Connection busyAtKill = node.connect(address, Node.OPTIONS.withAckTimeout(Duration.ofMillis(30)));
+            Connection idleAtKill = node.connect(address, IMPATIENT.withKeepAlive(KEEP_ALIVE));
+            RemoteMemory oldMemory = Node.memoryOf(patient, 1);
             SendRequest read = new SendRequest().read(node.allocated, 0, Long.BYTES, oldMemory, 0).signaled();
-            assertThat(node.run(busy.queuePair(), read)).isEqualTo(SUCCESS);
+            assertThat(node.run(patient.queuePair(), read)).isEqualTo(SUCCESS);
+
             doomed.stop();
+
+            assertThat(node.run(busyAtStop.queuePair(), read)).isEqualTo(RETRY_EXC_ERR);
+            assertThat(idleAtStop.awaitEnd(Node.PATIENCE)).isPresent();
             for (int i = 0; i < Node.DEPTH; i++) {
-                busy.queuePair().postSend(read);
+                busyAtKill.queuePair().postSend(read);
             }
 
             doomed.kill();
 
-            assertThat(node.await(Node.DEPTH)).doesNotContain(SUCCESS);
-            assertThat(idle.awaitEnd(Node.PATIENCE)).isPresent();
+            assertThat(node.await(Node.DEPTH)).isSubsetOf(RETRY_EXC_ERR, WR_FLUSH_ERR);
+            assertThat(idleAtKill.awaitEnd(Node.PATIENCE)).isPresent();
             try (Child successor = new Child(peer, folder)) {
                 assertThat(successor.listen(port)).isEqualTo(port);
-                Connection renewed = node.connect(port);
-                RemoteMemory memory = Node.memoryOf(renewed, 0);
+                Connection renewed = node.connect(address, Node.OPTIONS);
+                RemoteMemory memory = Node.memoryOf(renewed, 1);
                 assertThat(node.run(renewed.queuePair(), read.remote(memory, 0))).isEqualTo(SUCCESS);
                 assertThat(node.run(renewed.queuePair(), read.remote(memory.address(), oldMemory.key())))
-                        .isNotEqualTo(SUCCESS);
+                        .isEqualTo(REM_ACCESS_ERR);
             }
         }
     }
 
     @ParameterizedTest
     @MethodSource("links")
-    void aThousandActiveConnectionsTakeNoFurtherThread(String own, String peer) throws Exception {
+    void aThousandActiveConnectionsTakeNoFurtherThread(String own, String peer, String host) throws Exception {
         try (Child child = new Child(peer, folder); Node node = new Node(own, folder)) {
-            int port = child.listen(0);
-            List<Connection> connections = new ArrayList<>(List.of(node.connect(port)));
+            InetSocketAddress address = new InetSocketAddress(InetAddress.ofLiteral(host), child.listen(0));
+            List<Connection> connections = new ArrayList<>(List.of(node.connect(address, Node.OPTIONS)));
             int ownThreads = ChildMain.linkThreads().size();
-            String peerThreads = child.ask("threads");
+            String peerThreads = child.ask("all-threads");
             while (connections.size() < 1000) {
-                connections.add(node.domain.prepare(Node.loopback(port), node.spec(QueuePairType.RC), Node.OPTIONS));
+                connections.add(node.domain.prepare(address, node.spec(QueuePairType.RC), Node.OPTIONS));
                 connections.getLast().start();
             }
             for (Connection connection : connections) {
@@ -95,7 +132,7 @@ class EveryLinkTest {
             assertThat(node.await(connections.size())).containsOnly(SUCCESS);
             assertThat(node.registered.segment().mismatch(node.allocated.segment())).isEqualTo(-1);
             assertThat(ChildMain.linkThreads()).hasSizeLessThanOrEqualTo(ownThreads);
-            assertThat(child.ask("threads")).isEqualTo(peerThreads);
+            assertThat(child.ask("all-threads")).isEqualTo(peerThreads);
         }
     }
 }

@@ -82,7 +82,11 @@ final class Node implements AutoCloseable {
     }
 
     Connection connect(int port, ConnectionOptions options) throws InterruptedException {
-        return domain.connect(loopback(port), spec(QueuePairType.RC), options);
+        return connect(loopback(port), options);
+    }
+
+    Connection connect(InetSocketAddress peer, ConnectionOptions options) throws InterruptedException {
+        return domain.connect(peer, spec(QueuePairType.RC), options);
     }
 
     CompletionStatus run(QueuePair queuePair, SendRequest request) throws InterruptedException {

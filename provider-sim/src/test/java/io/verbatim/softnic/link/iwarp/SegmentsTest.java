@@ -189,6 +189,23 @@ class SegmentsTest {
     }
 
     @Test
+    void withKeepAliveAnEmptyWriteIsAReadWithinTheReadDepth() throws Exception {
+        QueuePair queuePair = peer.establish(OPTIONS.withKeepAlive(PATIENCE)).queuePair();
+
+        queuePair.postSend(new SendRequest().write());
+        queuePair.postSend(new SendRequest().read().buffer(memory, 0, 4).remote(0x80, 0x77));
+        queuePair.postSend(new SendRequest().read().buffer(memory, 4, 4).remote(0x84, 0x77));
+
+        assertThat(peer.device.counters()).containsEntry("segments_sent", 2L).containsEntry("requests_completed", 0L);
+        String probe = HexFormat.of().formatHex(peer.nextSegment());
+        assertThat(probe).startsWith("4141").endsWith("00000000" + "00000001" + "0000000000000000");
+        peer.send("c142" + probe.substring(36, 60));
+        assertThat(peer.nextStatus()).isEqualTo(CompletionStatus.SUCCESS);
+        assertThat(List.of(peer.nextSegment(), peer.nextSegment())).map(read -> read[read.length - 1])
+                .containsExactly((byte) 0x80, (byte) 0x84);
+    }
+
+    @Test
     void aResetFlushesWhatIsOutstanding() throws Exception {
         Connection connection = peer.establish(OPTIONS);
         connection.queuePair().postReceive(new ReceiveRequest().receive(memory, 0, 8));

@@ -40,13 +40,14 @@ final class DataStream {
     private @Nullable VerbsException end;
 
     /** {@code whenOver} runs under the requester's lock, and must only arrange for {@link #release}. */
-    DataStream(IwarpLink link, Wire wire, SoftQueuePair queuePair, int inboundDepth, Runnable whenOver) {
+    DataStream(IwarpLink link, Wire wire, SoftQueuePair queuePair, int inboundDepth, boolean keepAlive,
+            Runnable whenOver) {
         this.link = link;
         this.wire = wire;
         this.queuePair = queuePair;
         this.whenOver = whenOver;
         output = new Output(link);
-        requests = new Requests(queuePair, output);
+        requests = new Requests(queuePair, output, keepAlive);
         answers = new Answers(queuePair.responder(), output, inboundDepth);
         arrivals = new Arrivals(queuePair.responder(), requests, answers);
     }
@@ -55,8 +56,7 @@ final class DataStream {
     void open(boolean announce) {
         maySend = true;
         if (announce) {
-            // Some adapters are said to treat STag 0 specially, even in an empty write.
-            output.append(Opcode.WRITE, 1, 0, 0, true);
+            output.append(Opcode.WRITE, Requests.KEY_OF_NOTHING, 0, 0, true);
             send();
         }
     }
@@ -76,7 +76,7 @@ final class DataStream {
         if (requests.hasTaken(request)) {
             return true;
         }
-        if (end != null || !maySend || congested || unwritable || requests.isBusy()) {
+        if (end != null || !maySend || congested || unwritable || !requests.hasRoomFor(request)) {
             return false;
         }
         requests.take(request);

@@ -161,7 +161,8 @@ final class IwarpConnection implements ConnectionDriver {
     private DataStream start(int inbound, int outbound) {
         managed.startReceiving(agreement(inbound), options);
         managed.startSending(agreement(outbound), options);
-        DataStream started = new DataStream(link, wire, managed.queuePair(), inbound, () -> aftermath.runWithin(0));
+        DataStream started = new DataStream(link, wire, managed.queuePair(), inbound, options.keepAlive().isPresent(),
+                () -> aftermath.runWithin(0));
         stream = started;
         synchronized (requester) {
             channel.stream = started;

@@ -26,9 +26,9 @@ final class ReadRequest {
     }
 
     /** The sink starts at offset 0. */
-    static void encode(ByteBuffer bytes, int at, Message read, int sinkKey) {
+    static void encode(ByteBuffer bytes, int at, Message read, int sourceKey, int sinkKey) {
         bytes.putInt(at + SINK_KEY, sinkKey).putLong(at + SINK_OFFSET, 0).putInt(at + SIZE, (int) read.length)
-                .putInt(at + SOURCE_KEY, read.remoteKey).putLong(at + SOURCE_OFFSET, read.remoteAddress);
+                .putInt(at + SOURCE_KEY, sourceKey).putLong(at + SOURCE_OFFSET, read.remoteAddress);
     }
 
     static void decode(ByteBuffer bytes, int at, Message read) {

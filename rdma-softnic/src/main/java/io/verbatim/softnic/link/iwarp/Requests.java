@@ -17,11 +17,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * This side's requests: cuts them into segments, one request at a time, and completes them. A send or write is done
  * once TCP has taken it, and a read or atomic once its answer is here.
+ *
+ * <p>A keep-alive probe is an empty write, which TCP would take even for a peer that has stopped. So it travels as an
+ * empty read.
  */
 final class Requests {
+    /** Some adapters are said to treat STag 0 specially, even in an empty message. */
+    static final int KEY_OF_NOTHING = 1;
+
     private final SoftQueuePair queuePair;
     private final Requester requester;
     private final Output output;
+    private final int readDepth;
+    private final boolean probes;
     /** Stands for the buffers of the oldest read, so that no real key is shown and a read may have several. */
     private final int sinkKey = ThreadLocalRandom.current().nextInt(1, Integer.MAX_VALUE);
     /** The reads and atomics that wait for an answer, oldest first. The read depth bounds them. */
@@ -37,9 +45,11 @@ final class Requests {
     private long cut = -1;
     private long sent = -1;
 
-    Requests(SoftQueuePair queuePair, Output output) {
+    Requests(SoftQueuePair queuePair, Output output, boolean keepAlive) {
         this.queuePair = queuePair;
         this.output = output;
+        readDepth = queuePair.attributes().initiatorDepth();
+        probes = keepAlive && readDepth > 0;
         requester = queuePair.requester();
     }
 
@@ -48,8 +58,13 @@ final class Requests {
         return request.sequence() <= taken;
     }
 
-    boolean isBusy() {
-        return current != null;
+    /** The requester keeps to the read depth too, but knows nothing of the probes. */
+    boolean hasRoomFor(SendEntry request) {
+        return current == null && (fetches.size() < readDepth || !needsAnswer(request));
+    }
+
+    private boolean needsAnswer(SendEntry request) {
+        return request.fetches() || (probes && request.length() == 0 && request.operation() == Operation.WRITE);
     }
 
     boolean hasSegment() {
@@ -76,7 +91,7 @@ final class Requests {
     /** Appends the current request's next segment. */
     void appendSegment() {
         SendEntry request = Objects.requireNonNull(current);
-        if (request.fetches()) {
+        if (needsAnswer(request)) {
             appendFetch(request.message());
             fetches.addLast(request);
         } else if (!appendData(request)) {
@@ -88,8 +103,9 @@ final class Requests {
     }
 
     private void appendFetch(Message message) {
-        if (message.operation == Operation.READ) {
-            ReadRequest.encode(output.bytes(), output.payloadAt(Opcode.READ_REQUEST), message, sinkKey);
+        if (!message.operation.isAtomic()) {
+            int sourceKey = message.operation == Operation.READ ? message.remoteKey : KEY_OF_NOTHING;
+            ReadRequest.encode(output.bytes(), output.payloadAt(Opcode.READ_REQUEST), message, sourceKey, sinkKey);
             output.append(Opcode.READ_REQUEST, ReadRequest.BYTES);
         } else {
             AtomicMessages.encodeRequest(output.bytes(), output.payloadAt(Opcode.ATOMIC_REQUEST), message,
@@ -141,7 +157,7 @@ final class Requests {
     @Nullable
     Termination takeReadResponse(Segment segment, Buffers payload) {
         SendEntry read = fetches.peekFirst();
-        if (read == null || read.operation() != Operation.READ) {
+        if (read == null || read.operation().isAtomic()) {
             return Termination.UNEXPECTED_OPCODE;
         }
         long end = answeredBytes + segment.payloadBytes;
