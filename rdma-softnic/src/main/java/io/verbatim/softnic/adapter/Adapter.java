@@ -38,6 +38,7 @@ public final class Adapter {
     private static final int KEPT_FAULTS = 64;
 
     final KeyTable keys;
+    final Accessors accessors = new Accessors();
     final Pools pools;
     final long largestMessage;
     final int largestDatagram;
@@ -108,8 +109,6 @@ public final class Adapter {
     public synchronized SoftQueuePair createQueuePair(SoftDomain domain, Supplier<SoftQueuePair.Parts> parts) {
         SoftQueuePair queuePair = create(Limit.QUEUE_PAIRS, () -> new SoftQueuePair(domain, parts.get()));
         queuePairs.put(queuePair.number(), queuePair);
-        domain.queuePairs.add(queuePair);
-        queuePair.receiveDomain().queuePairs.add(queuePair);
         return queuePair;
     }
 
@@ -207,8 +206,8 @@ public final class Adapter {
     void forget(SoftQueuePair queuePair) {
         publishCounts(queuePair);
         queuePairs.remove(queuePair.number());
-        queuePair.domain.queuePairs.remove(queuePair);
-        queuePair.receiveDomain().queuePairs.remove(queuePair);
+        queuePair.requester().awaitAccess();
+        queuePair.responder().awaitAccess();
         pools.release(Limit.QUEUE_PAIRS);
     }
 

@@ -28,6 +28,7 @@ public final class Requester {
     private final Backlog backlog = new Backlog();
     private final Retries retries;
     private final Buffers buffers = new Buffers();
+    private final Accessors.Accessor accessor;
     private final Buffers atomicResult = new Buffers();
     private MemorySegment resultBytes = MemorySegment.NULL;
     private long nextSequence;
@@ -39,6 +40,7 @@ public final class Requester {
 
     Requester(SoftQueuePair queuePair) {
         this.queuePair = queuePair;
+        accessor = queuePair.adapter.accessors.newAccessor(this, buffers);
         rings = queuePair.parts.model();
         retries = new Retries(queuePair, this::onTimer);
     }
@@ -88,6 +90,7 @@ public final class Requester {
             return buffers.wrap(request.staging, from, length);
         }
         boolean writing = request.fetches();
+        accessor.beginAccess();
         if (!request.resolve(queuePair.domain, writing, from, length, buffers)) {
             return null;
         }
@@ -196,8 +199,8 @@ public final class Requester {
         fetchesInFlight = 0;
     }
 
-    synchronized void awaitAccess() {
-        buffers.forget();
+    void awaitAccess() {
+        accessor.awaitAccess();
     }
 
     /** The counts of the data path are kept here, and reach the adapter's only when asked for. */

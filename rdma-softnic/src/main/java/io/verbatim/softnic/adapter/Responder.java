@@ -28,6 +28,7 @@ public final class Responder {
     private final boolean reliable;
     private final ReceiveSlot slot;
     private final Buffers buffers = new Buffers();
+    private final Accessors.Accessor accessor;
     private Phase phase = Phase.IDLE;
     /** The bytes so far of the message that is arriving. */
     private long placed;
@@ -38,6 +39,7 @@ public final class Responder {
 
     Responder(SoftQueuePair queuePair) {
         this.queuePair = queuePair;
+        accessor = queuePair.adapter.accessors.newAccessor(this, buffers);
         keys = queuePair.adapter.keys;
         reliable = queuePair.type() == QueuePairType.RC;
         slot = new ReceiveSlot(queuePair, this::flush);
@@ -236,8 +238,8 @@ public final class Responder {
         slot.reset();
     }
 
-    synchronized void awaitAccess() {
-        buffers.forget();
+    void awaitAccess() {
+        accessor.awaitAccess();
     }
 
     synchronized void publishCounts() {
@@ -274,6 +276,7 @@ public final class Responder {
 
     /** A range of no bytes needs no key. */
     private boolean resolve(int key, long address, long length, Access right) {
+        accessor.beginAccess();
         buffers.clear();
         return length == 0 || keys.resolveRemote(queuePair, key, address, length, right, buffers);
     }
@@ -301,6 +304,7 @@ public final class Responder {
         if (end > receive.bufferBytes || end > queuePair.adapter.largestMessage) {
             return failReceive(CompletionStatus.LOC_LEN_ERR, Verdict.INVALID_REQUEST);
         }
+        accessor.beginAccess();
         if (receive.resolve(queuePair.receiveDomain(), true, at, payload.length(), buffers)) {
             receive.capture(whole ? payload.length() : 0, 0, buffers);
             if (payload.copyTo(buffers)) {

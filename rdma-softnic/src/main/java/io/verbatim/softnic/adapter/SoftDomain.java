@@ -10,14 +10,11 @@ import io.verbatim.spi.QueueOwner;
 import java.lang.foreign.MemorySegment;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /** A protection domain. Whoever makes objects in it closes each once, and before the domain. */
 public final class SoftDomain {
     final Adapter adapter;
-    /** Those that may touch its memory: its own, and others' that receive through one of its shared queues. */
-    final Set<SoftQueuePair> queuePairs = ConcurrentHashMap.newKeySet();
     private final KeyTable keys;
 
     SoftDomain(Adapter adapter) {
@@ -72,14 +69,6 @@ public final class SoftDomain {
     boolean resolveLocal(int key, long address, long length, boolean writing, Buffers into) {
         SoftRegion region = keys.region(this, key);
         return region != null && (!writing || region.isWritable()) && region.resolve(address, length, into);
-    }
-
-    /** Waits out each access that began before now. This spares the data path from counting a region's users. */
-    void awaitAccesses() {
-        for (SoftQueuePair queuePair : queuePairs) {
-            queuePair.requester().awaitAccess();
-            queuePair.responder().awaitAccess();
-        }
     }
 
     private VerbsException invalid(String why) {

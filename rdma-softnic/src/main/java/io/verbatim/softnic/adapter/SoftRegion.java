@@ -63,7 +63,7 @@ public final class SoftRegion implements RegionDriver {
     @Override
     public void close() {
         domain.adapter.keys.remove(this);
-        domain.awaitAccesses();
+        domain.adapter.accessors.awaitAll();
         domain.adapter.pools.releaseRegion(memory.byteSize());
     }
 }
