@@ -11,5 +11,7 @@ import org.jspecify.annotations.NullMarked;
     exports io.verbatim.softnic;
     exports io.verbatim.softnic.model;
     exports io.verbatim.softnic.adapter to io.verbatim.sim;
+    exports io.verbatim.softnic.fault to io.verbatim.sim;
+    exports io.verbatim.softnic.pcap to io.verbatim.sim;
     exports io.verbatim.softnic.link to io.verbatim.sim;
 }

@@ -4,6 +4,7 @@ import io.verbatim.Capabilities;
 import io.verbatim.ConnectionOptions;
 import io.verbatim.Port;
 import io.verbatim.ResourcePool;
+import io.verbatim.softnic.FaultInjector;
 import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.link.SharedDevices;
 import io.verbatim.spi.CompletionQueueDriver;
@@ -11,6 +12,7 @@ import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.DeviceDriver;
+import io.verbatim.spi.DeviceEvents;
 import io.verbatim.spi.DomainDriver;
 import io.verbatim.spi.ListenerDriver;
 import io.verbatim.spi.ListenerEvents;
@@ -18,15 +20,19 @@ import io.verbatim.spi.QueuePairDriver;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** One context on the adapter. */
 final class SimDevice implements DeviceDriver {
     private final SharedDevices<Adapter>.Lease lease;
     private final Adapter adapter;
+    private final DeviceEvents deviceEvents;
 
-    SimDevice(SharedDevices<Adapter>.Lease lease) {
+    SimDevice(SharedDevices<Adapter>.Lease lease, DeviceEvents deviceEvents) {
         this.lease = lease;
+        this.deviceEvents = deviceEvents;
         adapter = lease.device();
+        adapter.injector().subscribe(deviceEvents);
     }
 
     @Override
@@ -36,7 +42,7 @@ final class SimDevice implements DeviceDriver {
 
     @Override
     public List<Port> ports() {
-        return List.of(adapter.link().port());
+        return List.of(adapter.injector().port());
     }
 
     @Override
@@ -59,7 +65,7 @@ final class SimDevice implements DeviceDriver {
     @Override
     public ConnectionDriver connect(QueuePairDriver queuePair, InetSocketAddress peer, ConnectionOptions options,
             ConnectionEvents events) {
-        return adapter.link().connect(queuePair, peer, options, events);
+        return adapter.connect(queuePair, peer, options, events);
     }
 
     @Override
@@ -73,7 +79,13 @@ final class SimDevice implements DeviceDriver {
     }
 
     @Override
+    public <T> Optional<T> extension(Class<T> type) {
+        return type.equals(FaultInjector.class) ? Optional.of(type.cast(adapter.injector())) : Optional.empty();
+    }
+
+    @Override
     public void close() {
+        adapter.injector().unsubscribe(deviceEvents);
         lease.release();
     }
 }

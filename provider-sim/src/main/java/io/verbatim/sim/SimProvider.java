@@ -73,7 +73,7 @@ public final class SimProvider implements Provider {
 
     @Override
     public DeviceDriver open(DeviceInfo device, Settings settings, DeviceEvents events) {
-        return new SimDevice(OPEN.acquire(DEVICE, settings, () -> Adapters.open(profile(settings), settings)));
+        return new SimDevice(OPEN.acquire(DEVICE, settings, () -> Adapters.open(profile(settings), settings)), events);
     }
 
     @Override

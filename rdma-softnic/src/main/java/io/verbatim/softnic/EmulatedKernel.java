@@ -53,7 +53,7 @@ public final class EmulatedKernel implements Kernel {
         return Optional.of(devices(settings).getFirst());
     }
 
-    /** The context has the extensions {@link EmulatedDevice} and {@link Replay}. */
+    /** The context has the extensions {@link EmulatedDevice}, {@link FaultInjector} and {@link Replay}. */
     @Override
     public Uverbs open(DeviceInfo device, Settings settings) {
         return KernelDevice.openContext(models.apply(settings), settings);

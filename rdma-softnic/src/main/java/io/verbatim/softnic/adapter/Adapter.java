@@ -2,17 +2,24 @@ package io.verbatim.softnic.adapter;
 
 import io.verbatim.AddressVector;
 import io.verbatim.Capabilities;
+import io.verbatim.ConnectionOptions;
 import io.verbatim.Limit;
 import io.verbatim.Operation;
 import io.verbatim.ResourcePool;
 import io.verbatim.Transport;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.softnic.fault.Injector;
 import io.verbatim.softnic.model.CompletionQueueModel;
 import io.verbatim.softnic.model.DeviceFault;
 import io.verbatim.softnic.model.DeviceProfile;
 import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.ConnectionDriver;
+import io.verbatim.spi.ConnectionEvents;
+import io.verbatim.spi.QueuePairDriver;
+import io.verbatim.spi.linux.CmEvents;
 import io.verbatim.uverbs.driver.NumberTable;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -46,6 +53,7 @@ public final class Adapter {
     private final String name;
     private final Transport transport;
     private final Scheduler scheduler;
+    private final Injector injector;
     private final Link link;
     private final Capabilities capabilities;
     private final NumberTable<SoftQueuePair> queuePairs = new NumberTable<>();
@@ -58,7 +66,7 @@ public final class Adapter {
      * Opens the link and starts the device's thread.
      *
      * @param lockedLimit how many bytes may be registered at once
-     * @param links opens the link; the adapter that it gets has only its name, transport and scheduler so far
+     * @param links opens the link; the adapter that it gets has only its name, transport, scheduler and injector so far
      */
     public Adapter(DeviceProfile profile, Capabilities offered, long lockedLimit, Function<Adapter, Link> links) {
         name = profile.identity().name();
@@ -68,6 +76,7 @@ public final class Adapter {
         for (Counter counter : Counter.values()) {
             counts.put(counter, new LongAdder());
         }
+        injector = new Injector(this);
         link = links.apply(this);
         capabilities = link.restrict(offered.toBuilder()
                 .limit(Limit.REGIONS, Math.min(offered.limit(Limit.REGIONS), keys.share()))
@@ -93,6 +102,20 @@ public final class Adapter {
 
     public Scheduler scheduler() {
         return scheduler;
+    }
+
+    public Injector injector() {
+        return injector;
+    }
+
+    /** {@link Link#connect}, unless the port is down. */
+    public ConnectionDriver connect(QueuePairDriver queuePair, InetSocketAddress peer, ConnectionOptions options,
+            ConnectionEvents events) {
+        if (injector.cuts().isPortDown()) {
+            throw new VerbsException(Reason.UNAVAILABLE, "Cannot connect to " + CmEvents.describe(peer) + ": port "
+                    + PORT + " of " + name + " is DOWN, by an injected fault.");
+        }
+        return link.connect(queuePair, peer, options, events);
     }
 
     public SoftDomain allocateDomain() {
@@ -139,6 +162,7 @@ public final class Adapter {
         Map<String, Long> all = new LinkedHashMap<>();
         counts.forEach((counter, count) -> all.put(counter.key(), count.sum()));
         all.putAll(link.counters());
+        all.putAll(injector.counters());
         return all;
     }
 
@@ -187,6 +211,7 @@ public final class Adapter {
     public void close() {
         link.close();
         scheduler.stop();
+        injector.close();
     }
 
     void count(Counter counter, long amount) {

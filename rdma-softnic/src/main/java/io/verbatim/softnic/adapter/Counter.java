@@ -18,6 +18,8 @@ public enum Counter {
     RNR_NAKS_RECEIVED,
     /** Requests of peers that were refused as invalid or as violations. */
     NAKS_SENT,
+    /** Requests that a peer refused for good. */
+    NAKS_RECEIVED,
     /** Messages, incoming or outgoing, that were lost without an answer. */
     MESSAGES_DROPPED,
     COMPLETION_QUEUE_OVERRUNS,

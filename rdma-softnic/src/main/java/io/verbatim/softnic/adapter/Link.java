@@ -4,6 +4,7 @@ import io.verbatim.AddressVector;
 import io.verbatim.Capabilities;
 import io.verbatim.ConnectionOptions;
 import io.verbatim.Port;
+import io.verbatim.softnic.fault.Carrier;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.DeviceDriver;
@@ -18,7 +19,11 @@ public interface Link {
     /** Takes from a device's capabilities what the link cannot carry, and sets the limits of private data. */
     Capabilities restrict(Capabilities offered);
 
-    /** The adapter's only port, as it is now. */
+    default Carrier carrier() {
+        return Carrier.MESSAGES;
+    }
+
+    /** The adapter's only port, apart from injected faults. */
     Port port();
 
     /** The Ethernet address of the next hop, with the first byte in bits 47 to 40. */

@@ -7,6 +7,7 @@ import io.verbatim.AsyncEvent;
 import io.verbatim.CompletionStatus;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
+import io.verbatim.softnic.fault.Injector;
 import io.verbatim.softnic.model.QueuePairModel;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -27,6 +28,7 @@ public final class Requester {
     private final QueuePairModel rings;
     private final Backlog backlog = new Backlog();
     private final Retries retries;
+    private final Injector injector;
     private final Buffers buffers = new Buffers();
     private final Accessors.Accessor accessor;
     private final Buffers atomicResult = new Buffers();
@@ -42,6 +44,7 @@ public final class Requester {
         this.queuePair = queuePair;
         accessor = queuePair.adapter.accessors.newAccessor(this, buffers);
         rings = queuePair.parts.model();
+        injector = queuePair.adapter.injector();
         retries = new Retries(queuePair, this::onTimer);
     }
 
@@ -140,6 +143,7 @@ public final class Requester {
     public void refused(long sequence, CompletionStatus status) {
         SendEntry request = retireBefore(sequence);
         if (request != null) {
+            queuePair.adapter.count(Counter.NAKS_RECEIVED);
             failOldest(request, status);
         }
         resume();
@@ -223,6 +227,9 @@ public final class Requester {
             return false;
         }
         request.message.length = request.bufferBytes + request.inlineBytes;
+        if (injector.isOn()) {
+            injector.requests().posted(queuePair, request);
+        }
         backlog.append(request);
         return true;
     }
@@ -250,7 +257,10 @@ public final class Requester {
         }
         // The link may complete the request, or go back, before it returns.
         backlog.continueFrom(request.next);
-        if (!queuePair.channel().transmit(request)) {
+        boolean taken = injector.isOn()
+                ? injector.requests().transmit(queuePair, request)
+                : queuePair.channel().transmit(request);
+        if (!taken) {
             backlog.continueFrom(request);
             return false;
         }

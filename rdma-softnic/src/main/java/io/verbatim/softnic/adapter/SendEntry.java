@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A send-queue request between its fetch and its completion. */
 public final class SendEntry extends Entry implements SendDescriptor {
+    /** For fault injection alone, which keeps these two only while it is on. */
+    public long postedAt;
+    public boolean partlySent;
     /** The next in the backlog, or in the list of spare entries. */
     @Nullable
     SendEntry next;

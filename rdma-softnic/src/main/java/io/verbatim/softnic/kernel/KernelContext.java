@@ -8,6 +8,7 @@ import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
 import io.verbatim.ResourcePool;
 import io.verbatim.softnic.EmulatedDevice;
+import io.verbatim.softnic.FaultInjector;
 import io.verbatim.softnic.Replay;
 import io.verbatim.softnic.link.SharedDevices;
 import io.verbatim.softnic.model.ContextModel;
@@ -52,6 +53,7 @@ final class KernelContext implements Uverbs, Replay {
     private final AtomicBoolean closed = new AtomicBoolean();
     /** Null before {@link #getContext} and after {@link #close}. Guarded by the device's monitor. */
     private @Nullable ContextModel contextModel;
+    private volatile @Nullable DeviceEvents deviceEvents;
 
     KernelContext(SharedDevices<KernelDevice>.Lease lease) {
         this.lease = lease;
@@ -73,6 +75,8 @@ final class KernelContext implements Uverbs, Replay {
                 throw device.refusal(Errno.EINVAL, "get a context", "this file has had one already");
             }
             contextModel = device.model().openContext(services, data);
+            deviceEvents = events;
+            device.adapter.injector().subscribe(events);
         });
     }
 
@@ -84,7 +88,7 @@ final class KernelContext implements Uverbs, Replay {
 
     @Override
     public List<Port> ports() {
-        return List.of(device.adapter.link().port());
+        return List.of(device.adapter.injector().port());
     }
 
     @Override
@@ -219,7 +223,7 @@ final class KernelContext implements Uverbs, Replay {
     @Override
     public ConnectionDriver connect(QueuePairDriver queuePair, InetSocketAddress peer, ConnectionOptions options,
             ConnectionEvents events) {
-        return device.adapter.link().connect(queuePair, peer, options, events);
+        return device.adapter.connect(queuePair, peer, options, events);
     }
 
     @Override
@@ -236,6 +240,9 @@ final class KernelContext implements Uverbs, Replay {
     public <T> Optional<T> extension(Class<T> type) {
         if (type.equals(EmulatedDevice.class)) {
             return Optional.of(type.cast(device));
+        }
+        if (type.equals(FaultInjector.class)) {
+            return Optional.of(type.cast(device.adapter.injector()));
         }
         return type.equals(Replay.class) ? Optional.of(type.cast(this)) : Optional.empty();
     }
@@ -264,6 +271,9 @@ final class KernelContext implements Uverbs, Replay {
     public void close() {
         if (!closed.compareAndSet(false, true)) {
             return;
+        }
+        if (deviceEvents != null) {
+            device.adapter.injector().unsubscribe(deviceEvents);
         }
         try {
             device.run(() -> {

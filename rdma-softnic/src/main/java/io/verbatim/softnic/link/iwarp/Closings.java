@@ -64,7 +64,7 @@ final class Closings {
             }
             Block discarded = link.blocks.take();
             try {
-                unsent.flush(wire);
+                unsent.flush();
                 if (unsent.isEmpty() && !shutDown) {
                     shutDown = true;
                     wire.shutDownOutput();

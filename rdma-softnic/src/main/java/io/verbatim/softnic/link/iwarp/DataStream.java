@@ -46,7 +46,7 @@ final class DataStream {
         this.wire = wire;
         this.queuePair = queuePair;
         this.whenOver = whenOver;
-        output = new Output(link);
+        output = new Output(link, wire);
         requests = new Requests(queuePair, output, keepAlive);
         answers = new Answers(queuePair.responder(), output, inboundDepth);
         arrivals = new Arrivals(queuePair.responder(), requests, answers);
@@ -130,7 +130,7 @@ final class DataStream {
         try {
             for (int turn = 0; end == null && !unwritable && turn < BLOCKS_PER_TURN; turn++) {
                 fill();
-                drained |= output.flush(wire) > 0 && congested;
+                drained |= output.flush() > 0 && congested;
                 if (!output.isEmpty()) {
                     break;
                 }
@@ -185,6 +185,7 @@ final class DataStream {
             return false;
         }
         for (int size = Fpdu.wholeBytes(block); size > 0 && end == null; size = Fpdu.wholeBytes(block)) {
+            wire.capture(false, block, block.start, size);
             takeSegment(block);
             block.start += size;
         }

@@ -18,6 +18,7 @@ import io.verbatim.softnic.adapter.Channel;
 import io.verbatim.softnic.adapter.Link;
 import io.verbatim.softnic.adapter.ManagedQueuePair;
 import io.verbatim.softnic.adapter.SoftQueuePair;
+import io.verbatim.softnic.fault.Carrier;
 import io.verbatim.softnic.link.EventCounts;
 import io.verbatim.softnic.link.LinkOptions;
 import io.verbatim.spi.ConnectionDriver;
@@ -128,6 +129,11 @@ public final class IwarpLink implements Link {
                 .limit(Limit.MESSAGE_BYTES, Math.min(offered.limit(Limit.MESSAGE_BYTES), MESSAGE_BYTES))
                 .limit(Limit.CONNECT_DATA_BYTES, PRIVATE_DATA_BYTES).limit(Limit.ACCEPT_DATA_BYTES, PRIVATE_DATA_BYTES)
                 .limit(Limit.REJECT_DATA_BYTES, PRIVATE_DATA_BYTES).build();
+    }
+
+    @Override
+    public Carrier carrier() {
+        return Carrier.STREAM;
     }
 
     @Override

@@ -100,6 +100,7 @@ record MpaFrame(Kind kind, int revision, boolean markers, boolean crc, @Nullable
                 return null;
             }
         }
+        wire.captureOpening(soFar);
         return decode(soFar);
     }
 

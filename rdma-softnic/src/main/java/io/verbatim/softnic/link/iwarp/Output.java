@@ -12,14 +12,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class Output {
     private final IwarpLink link;
+    private final Wire wire;
     private final Segment header = new Segment();
     private final Fpdu fpdu = new Fpdu();
     private final Buffers payload = new Buffers();
     private final int[] sequences = new int[Opcode.QUEUES];
     private @Nullable Block block;
 
-    Output(IwarpLink link) {
+    Output(IwarpLink link, Wire wire) {
         this.link = link;
+        this.wire = wire;
         Arrays.fill(sequences, Segment.FIRST_SEQUENCE);
     }
 
@@ -72,12 +74,14 @@ final class Output {
             header.sequence = last ? sequences[opcode.queue]++ : sequences[opcode.queue];
         }
         Block target = block();
-        fpdu.seal(target, header.encode(target.bytes, target.end));
+        int from = target.end;
+        fpdu.seal(target, header.encode(target.bytes, from));
+        wire.capture(true, target, from, target.end - from);
         link.counts.count(opcode == Opcode.TERMINATE ? Event.TERMINATES_SENT : Event.SEGMENTS_SENT);
     }
 
     /** Returns how many bytes TCP took. */
-    int flush(Wire wire) throws IOException {
+    int flush() throws IOException {
         Block waiting = block;
         if (waiting == null) {
             return 0;

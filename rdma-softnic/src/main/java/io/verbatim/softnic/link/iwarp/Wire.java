@@ -1,6 +1,10 @@
 package io.verbatim.softnic.link.iwarp;
 
+import io.verbatim.Gid;
+import io.verbatim.softnic.fault.Injector;
+import io.verbatim.softnic.pcap.StreamTap;
 import java.io.IOException;
+import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SelectionKey;
@@ -17,6 +21,9 @@ final class Wire {
     private final IwarpLink link;
     private final SocketChannel socket;
     private final SelectionKey key;
+    private final Injector injector;
+    private final StreamTap tap;
+    private final Runnable rewatch = this::rewatch;
     private int interest;
 
     private Wire(IwarpLink link, SocketChannel socket, InetSocketAddress peer) throws IOException {
@@ -25,6 +32,8 @@ final class Wire {
         this.peer = peer;
         socket.setOption(StandardSocketOptions.TCP_NODELAY, true).setOption(StandardSocketOptions.SO_KEEPALIVE, true);
         local = (InetSocketAddress) socket.getLocalAddress();
+        injector = link.adapter.injector();
+        tap = new StreamTap(local, peer, injector::capture);
         key = link.reactor.register(socket);
     }
 
@@ -50,7 +59,14 @@ final class Wire {
 
     /** Starts TCP's handshake, or goes on with it, and returns whether it is over. */
     boolean connect() throws IOException {
-        boolean connected = socket.isConnectionPending() ? socket.finishConnect() : socket.connect(peer);
+        boolean connected = socket.isConnected()
+                || (socket.isConnectionPending() ? socket.finishConnect() : socket.connect(peer));
+        if (connected && injector.isOn()) {
+            await(SelectionKey.OP_WRITE); // Which brings the handler back once a cut has ended.
+            if (isCut()) {
+                return false;
+            }
+        }
         await(connected ? SelectionKey.OP_READ : SelectionKey.OP_CONNECT);
         return connected;
     }
@@ -67,6 +83,9 @@ final class Wire {
 
     /** Appends at most {@code most} bytes, and returns how many; -1 once the peer has closed. */
     int read(Block into, int most) throws IOException {
+        if (injector.isOn() && isCut()) {
+            return 0;
+        }
         try {
             int count = socket.read(into.bytes.limit(into.end + most).position(into.end));
             if (count > 0) {
@@ -81,6 +100,10 @@ final class Wire {
 
     /** Sends as many of the waiting bytes as TCP has room for, and returns how many. */
     int write(Block from) throws IOException {
+        return injector.isOn() && isCut() ? 0 : emit(from);
+    }
+
+    private int emit(Block from) throws IOException {
         try {
             int count = socket.write(from.bytes.limit(from.end).position(from.start));
             from.start += count;
@@ -93,10 +116,24 @@ final class Wire {
 
     /** Sends the first bytes of the stream, for which a socket always has room. */
     void write(MpaFrame frame) throws IOException {
-        Block block = Block.of(frame.encode());
-        write(block);
+        byte[] bytes = frame.encode();
+        tap.opening(true, bytes);
+        Block block = Block.of(bytes);
+        emit(block);
         if (block.waiting() > 0) {
             throw new IOException("The socket took only part of an MPA frame");
+        }
+    }
+
+    /** Shows a capture the peer's whole MPA frame. */
+    void captureOpening(Block frame) {
+        tap.opening(false, frame.memory.asSlice(0, frame.end).toArray(ValueLayout.JAVA_BYTE));
+    }
+
+    /** Shows a capture, if one runs, a whole FPDU. */
+    void capture(boolean sent, Block block, int from, int bytes) {
+        if (injector.isOn()) {
+            tap.frame(sent, block.bytes.slice(from, bytes));
         }
     }
 
@@ -105,6 +142,8 @@ final class Wire {
     }
 
     void close() {
+        injector.cuts().forget(rewatch);
+        tap.close();
         try {
             socket.close();
         } catch (IOException failure) {
@@ -115,8 +154,23 @@ final class Wire {
 
     private void await(int operations) {
         if (operations != interest) {
-            interest = operations;
-            link.reactor.watch(key, operations);
+            synchronized (this) {
+                interest = operations;
+                rewatch();
+            }
         }
+    }
+
+    /** An injected partition stalls the stream. The socket is not watched meanwhile, since it may stay ready. */
+    private synchronized boolean isCut() {
+        boolean cut = injector.cuts().hold(Gid.of(peer.getAddress()), rewatch);
+        if (cut) {
+            link.reactor.watch(key, 0);
+        }
+        return cut;
+    }
+
+    private synchronized void rewatch() {
+        link.reactor.watch(key, interest);
     }
 }

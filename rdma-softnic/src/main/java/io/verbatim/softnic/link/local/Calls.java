@@ -114,6 +114,9 @@ final class Calls {
         InetAddress host = host(body);
         Request request = new Request(id, offer, new InetSocketAddress(host, callerPort),
                 new InetSocketAddress(host, port), rest(body, LocalLink.CONNECT_DATA_BYTES));
+        if (session.exchange.link.isCutFrom(session.peer().lid())) {
+            return;
+        }
         if (connections.containsKey(id) || !unanswered.add(id)) {
             throw new PeerFault("it asked for connection " + id + " twice");
         }

@@ -125,6 +125,9 @@ final class ConnectedChannel implements Channel {
 
     /** Runs under this end's responder's lock, on the sender's thread. */
     private Verdict receive(ConnectedChannel sender, SendEntry request, Buffers data) {
+        if (link.loses(sender.link.identity)) {
+            return Verdict.DROPPED;
+        }
         if (!sender.link.equals(peerLink) || sender.reliable != reliable
                 || !expects(sender.queuePair.number(), sender.sequenceOf(request))) {
             link.adapter.count(Counter.MESSAGES_DROPPED);

@@ -146,6 +146,9 @@ final class DatagramChannel implements Channel {
     }
 
     private Verdict deliver(LocalLink far, Message leaving, Buffers payload) {
+        if (far.loses(link.identity)) {
+            return Verdict.DROPPED;
+        }
         SoftQueuePair peer = far.adapter.queuePair(leaving.queuePair);
         if (peer == null || peer.type() != QueuePairType.UD) {
             return drop();

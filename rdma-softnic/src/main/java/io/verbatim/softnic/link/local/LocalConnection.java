@@ -56,14 +56,19 @@ final class LocalConnection implements ConnectionDriver {
             LocalListener listener = LocalListener.find(target);
             if (listener != null && link.isNeighbour(listener.link)) {
                 LocalConnection connection = new LocalConnection(link, queuePair, address, target, options, events);
-                if (!listener.events.requested(new Request(connection, listener.link))) {
+                boolean cut = link.isCutFrom(listener.link.identity.lid())
+                        || listener.link.isCutFrom(link.identity.lid());
+                if (!cut && !listener.events.requested(new Request(connection, listener.link))) {
                     connection.refuse(BACKLOG_FULL);
                 }
                 return connection;
             }
             Route route = link.doorway.routeToListener(link, target);
             if (route != null) {
-                return route.calls.connect(queuePair, address, target, options, events);
+                // Across a cut nothing answers, and the application's timeout ends the attempt.
+                return link.isCutFrom(route.lid)
+                        ? new LocalConnection(link, queuePair, address, target, options, events)
+                        : route.calls.connect(queuePair, address, target, options, events);
             }
             LocalConnection refused = new LocalConnection(link, queuePair, address, target, options, events);
             String obstacle = link.doorway.obstacle();

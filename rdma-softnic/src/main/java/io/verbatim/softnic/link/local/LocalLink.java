@@ -16,6 +16,7 @@ import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.adapter.Channel;
 import io.verbatim.softnic.adapter.Link;
 import io.verbatim.softnic.adapter.SoftQueuePair;
+import io.verbatim.softnic.fault.Injector;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.ListenerDriver;
@@ -51,9 +52,11 @@ public final class LocalLink implements Link {
     final Progress progress = new Progress();
     private final boolean forcesSharedMemory;
     private final Port port;
+    private final Injector injector;
 
     public LocalLink(Adapter adapter, Settings settings) {
         this.adapter = adapter;
+        injector = adapter.injector();
         forcesSharedMemory = settings.get(LocalOptions.FORCE_SHARED_MEMORY);
         doorway = new Doorway(settings.get(LocalOptions.FOLDER));
         if (forcesSharedMemory && doorway.obstacle() != null) {
@@ -97,6 +100,17 @@ public final class LocalLink implements Link {
 
     boolean isNeighbour(LocalLink other) {
         return !forcesSharedMemory && !other.forcesSharedMemory;
+    }
+
+    /** Whether an injected fault takes a message that arrives. The device's own met their faults as they left. */
+    boolean loses(Identity sender) {
+        return injector.isOn() && !sender.equals(identity)
+                && injector.dropsArriving(Gid.of(Identity.GID_PREFIX, sender.gidLow()));
+    }
+
+    /** Whether an injected fault keeps connection requests from passing. */
+    boolean isCutFrom(int lid) {
+        return injector.cuts().separateLid(lid);
     }
 
     @Override

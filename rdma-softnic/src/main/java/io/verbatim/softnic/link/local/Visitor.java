@@ -57,6 +57,10 @@ final class Visitor extends Session {
 
     /** Returns whether it published an answer. */
     private boolean serveRequest() {
+        // The later fragments of a message share the fate of its first.
+        if (request.offset == 0 && exchange.link.loses(peer())) {
+            return false;
+        }
         SoftQueuePair target = exchange.link.adapter.queuePair(request.destination);
         if (target == null || target.type() != request.service) {
             exchange.link.adapter.count(Counter.MESSAGES_DROPPED);

@@ -16,7 +16,5 @@ enum PacketEvent {
     PACKETS_OUT_OF_SEQUENCE,
     DUPLICATE_REQUESTS,
     SEQUENCE_NAKS_SENT,
-    SEQUENCE_NAKS_RECEIVED,
-    /** Requests that a peer refused for good. */
-    NAKS_RECEIVED
+    SEQUENCE_NAKS_RECEIVED
 }

@@ -135,7 +135,6 @@ final class RcSender {
         if (Syndrome.isNotReady(syndrome)) {
             requester.receiverNotReady(sequence, Syndrome.timerCode(syndrome));
         } else {
-            link.counts.count(PacketEvent.NAKS_RECEIVED);
             requester.refused(sequence, Syndrome.status(syndrome));
         }
     }

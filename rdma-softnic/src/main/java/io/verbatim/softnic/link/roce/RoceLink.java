@@ -14,6 +14,7 @@ import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.adapter.Channel;
 import io.verbatim.softnic.adapter.Link;
 import io.verbatim.softnic.adapter.SoftQueuePair;
+import io.verbatim.softnic.fault.Carrier;
 import io.verbatim.softnic.link.EventCounts;
 import io.verbatim.softnic.link.LinkOptions;
 import io.verbatim.spi.ConnectionDriver;
@@ -80,6 +81,7 @@ public final class RoceLink implements Link {
         this.adapter = adapter;
         mtu = mtuAt(local);
         wire = Wire.open(local, counts);
+        wire.injectFrom(adapter.injector());
         requests = new Outbox(wire);
         answers = new Outbox(wire);
         socketPackets = wire.receiveBufferBytes / (BUFFER_BYTES_PER_BYTE * mtu);
@@ -185,6 +187,11 @@ public final class RoceLink implements Link {
         return offered.toBuilder().limit(Limit.CONNECT_DATA_BYTES, CmMessages.REQ_DATA_BYTES)
                 .limit(Limit.ACCEPT_DATA_BYTES, CmMessages.REP_DATA_BYTES)
                 .limit(Limit.REJECT_DATA_BYTES, CmMessages.REJ_DATA_BYTES).build();
+    }
+
+    @Override
+    public Carrier carrier() {
+        return Carrier.PACKETS;
     }
 
     @Override

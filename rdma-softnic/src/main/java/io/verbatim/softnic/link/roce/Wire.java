@@ -1,5 +1,7 @@
 package io.verbatim.softnic.link.roce;
 
+import io.verbatim.softnic.fault.Injector;
+import io.verbatim.softnic.fault.PacketFaults;
 import io.verbatim.softnic.link.EventCounts;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -28,6 +30,7 @@ final class Wire {
     private final DatagramChannel socket;
     private final Selector selector;
     private final AtomicBoolean warned = new AtomicBoolean();
+    private @Nullable PacketFaults faults;
 
     private Wire(Endpoint local, EventCounts<PacketEvent> counts, DatagramChannel socket) throws IOException {
         this.local = local;
@@ -55,6 +58,11 @@ final class Wire {
         }
     }
 
+    /** Call it before any packet passes. */
+    void injectFrom(Injector injector) {
+        faults = injector.packets(local.socket(), (packet, peer) -> emit(packet, Endpoint.of(peer)));
+    }
+
     /** Whether a packet from this address could get there. A device on loopback sends nothing beyond it. */
     boolean reaches(Endpoint peer) {
         return peer.gid().isIpv4() == local.gid().isIpv4() && peer.unicast() && (peer.loopback() || !local.loopback());
@@ -62,6 +70,14 @@ final class Wire {
 
     /** Sends the bytes from 0 to the limit, or loses them. Any thread may, with any lock held. */
     void send(ByteBuffer packet, Endpoint peer) {
+        if (faults != null && faults.isOn() && reaches(peer)) {
+            faults.send(packet, peer.socket());
+        } else {
+            emit(packet, peer);
+        }
+    }
+
+    private void emit(ByteBuffer packet, Endpoint peer) {
         boolean sent = false;
         try {
             // The socket has a lock of its own, but waiting for that one allocates.
@@ -81,8 +97,11 @@ final class Wire {
     /** Puts the next packet between 0 and the limit and returns its source, or returns null. For the one receiver. */
     @Nullable
     InetSocketAddress receive(ByteBuffer packet) throws IOException {
-        InetSocketAddress source = (InetSocketAddress) socket.receive(packet.clear());
-        packet.flip();
+        InetSocketAddress source;
+        do {
+            source = (InetSocketAddress) socket.receive(packet.clear());
+            packet.flip();
+        } while (source != null && faults != null && faults.isOn() && !faults.admits(packet, source));
         if (source != null) {
             counts.count(PacketEvent.PACKETS_RECEIVED);
         }

@@ -1,0 +1,103 @@
+package io.verbatim.softnic;
+
+import io.verbatim.AsyncEvent;
+import io.verbatim.CompletionStatus;
+import io.verbatim.Device;
+import io.verbatim.Gid;
+import io.verbatim.VerbsException;
+import io.verbatim.VerbsException.Reason;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/**
+ * Makes {@code sim} or an emulated device misbehave, and records its packets.
+ *
+ * {@snippet :
+ * FaultInjector faults = FaultInjector.of(device);
+ * faults.failRequest(3, CompletionStatus.REM_ACCESS_ERR);
+ * faults.seed(42).loss(0.05);
+ * }
+ *
+ * <p>It belongs to the adapter, which all the {@link Device}s that are open with equal settings share, and ends with
+ * the last of them. Any thread may call it, also while traffic runs. A fault lasts until it is changed or
+ * {@linkplain #clear cleared}. Only this library implements it, and later releases may add methods.
+ *
+ * <p>A method that throws {@link VerbsException} has changed nothing. The reason is {@code UNSUPPORTED} if the device's
+ * link cannot have the fault, {@code INVALID_ARGUMENT} for a value out of range, and {@code CLOSED} once the adapter
+ * has ended.
+ */
+public interface FaultInjector {
+    /**
+     * The device's {@linkplain Device#extension extension} of this type.
+     *
+     * @throws VerbsException {@code UNSUPPORTED} unless the device is {@code sim} or emulated
+     */
+    static FaultInjector of(Device device) {
+        return device.extension(FaultInjector.class)
+                .orElseThrow(() -> new VerbsException(Reason.UNSUPPORTED, "Cannot inject faults into " + device
+                        + ": it is no software adapter. Set verbatim.provider=sim, or verbatim.backend=emulated."));
+    }
+
+    /** Restarts the random choices: the same seed hits the same packets of the same series. It is 0 at first. */
+    FaultInjector seed(long seed);
+
+    /** Loses this share, from 0 to 1, of what the device sends and of what it receives. Not on {@code iwarp}. */
+    FaultInjector loss(double share);
+
+    /** Sends this share of the device's packets twice. Only on {@code roce}. */
+    FaultInjector duplication(double share);
+
+    /** Lets the next packet overtake this share of the device's packets. Only on {@code roce}. */
+    FaultInjector reordering(double share);
+
+    /**
+     * Holds back what the device sends, in order, for up to an hour: on {@code roce} each packet, elsewhere each
+     * request. The new time applies to what waits already, too.
+     */
+    FaultInjector delay(Duration delay);
+
+    /** Lets nothing pass between this device and the peer, in either direction. It adds to earlier partitions. */
+    FaultInjector partition(Gid peer);
+
+    /** {@link #partition(Gid)} from an open device, which may be this one. */
+    default FaultInjector partition(Device peer) {
+        return partition(peer.defaultPort().gids().getFirst().gid());
+    }
+
+    /** Partitions the device from every peer and from itself. Unlike {@link #portDown}, nothing tells of it. */
+    FaultInjector isolate();
+
+    /** Ends every partition. Queue pairs that failed meanwhile stay failed. */
+    FaultInjector heal();
+
+    /** Pulls the cable: nothing passes, the port is DOWN, and {@link AsyncEvent.Type#PORT_DOWN} is raised. */
+    FaultInjector portDown();
+
+    /** Undoes {@link #portDown}, and raises {@link AsyncEvent.Type#PORT_ACTIVE}. */
+    FaultInjector portUp();
+
+    /**
+     * Fails the n-th send-queue request that is posted from now on, on any of the device's queue pairs; the next is 1.
+     * It does not reach the peer, and its queue pair fails as after any error. Several may be pending.
+     */
+    FaultInjector failRequest(long n, CompletionStatus status);
+
+    /** Ends every fault. A capture goes on. */
+    FaultInjector clear();
+
+    /**
+     * Writes the device's packets to a pcap file, until {@link #stopCapture} or the adapter's end. The file replaces an
+     * earlier capture, but nothing else. Not on {@code local}.
+     *
+     * @throws VerbsException {@code INVALID_STATE} if a capture runs, {@code BUSY} if another writes that file,
+     *     {@code UNAVAILABLE} if it cannot be written
+     */
+    FaultInjector startCapture(Path file);
+
+    /**
+     * Closes the file, if a capture runs.
+     *
+     * @throws VerbsException {@code UNAVAILABLE} if writing had failed; the capture has ended all the same
+     */
+    FaultInjector stopCapture();
+}
