@@ -9,6 +9,8 @@ import org.jspecify.annotations.NullMarked;
     requires info.picocli;
     requires io.verbatim;
     requires io.verbatim.conformance;
+    requires jdk.management;
+    requires HdrHistogram;
     requires org.slf4j;
 
     opens io.verbatim.cli to info.picocli;

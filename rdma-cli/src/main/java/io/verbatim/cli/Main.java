@@ -11,11 +11,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point. It exits with 0 on success, 1 on a failure, and 2 on a mistake in the arguments. */
 @Command(name = "verbatim", description = "RDMA verbs for the JVM.", subcommands = {DemoCommand.class,
-        ProvidersCommand.class, DevicesCommand.class, DoctorCommand.class, PingCommand.class, PlanCommand.class,
+        ProvidersCommand.class, DevicesCommand.class, DoctorCommand.class, PingCommand.class, PerfCommand.class,
+        PlanCommand.class,
         ConformanceCommand.class})
 public final class Main {
     static final int FAILURE = 1;
     static final int USAGE = 2;
+    static final String PREFIX = "verbatim: ";
 
     @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, description = "Show this help.")
     boolean help;
@@ -37,7 +39,7 @@ public final class Main {
                     if (!(failure instanceof VerbsException || failure instanceof CommandFailure)) {
                         throw failure;
                     }
-                    command.getErr().println("verbatim: " + failure.getMessage());
+                    command.getErr().println(PREFIX + failure.getMessage());
                     return FAILURE;
                 });
     }
@@ -47,7 +49,7 @@ public final class Main {
         if (command.getParent() == null && !(mistake instanceof UnmatchedArgumentException)) {
             command.usage(command.getErr());
         } else {
-            command.getErr().println("verbatim: " + mistake.getMessage() + ". See "
+            command.getErr().println(PREFIX + mistake.getMessage() + ". See "
                     + command.getCommandSpec().qualifiedName() + " --help.");
         }
         return USAGE;

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
 
 /** The options that mean the same in every command, and the output that {@code --json} switches. */
@@ -93,6 +94,19 @@ abstract class Subcommand implements Callable<Integer> {
                     configuration.with(assignment.substring(0, equals), assignment.substring(equals + 1), option);
         }
         return configuration;
+    }
+
+    /** The arguments that give another run of the tool this one's providers and configuration. */
+    final List<String> configurationArguments() {
+        List<String> arguments = new ArrayList<>();
+        ParseResult given = Objects.requireNonNull(spec).commandLine().getParseResult();
+        for (String name : List.of("--provider", "--backend", "--device", "--set", "--config", "--provider-path",
+                "--trace")) {
+            if (given.hasMatchedOption(name)) {
+                given.matchedOption(name).originalStringValues().forEach(value -> arguments.add(name + "=" + value));
+            }
+        }
+        return arguments;
     }
 
     /** A line for people, which {@code --json} leaves out. */

@@ -1,0 +1,47 @@
+package io.verbatim.cli;
+
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/** While it is open, Ctrl-C interrupts the thread that opened it, and gives it time to close its devices. */
+final class Interruption implements AutoCloseable {
+    private static final long GRACE_SECONDS = 8;
+
+    private final CountDownLatch closed = new CountDownLatch(1);
+    private final Thread hook;
+
+    Interruption() {
+        Thread worker = Thread.currentThread();
+        hook = new Thread(() -> stop(worker), "ctrl-c");
+        Runtime.getRuntime().addShutdownHook(hook);
+    }
+
+    static void await(Thread thread, Duration timeout) {
+        try {
+            thread.join(timeout);
+        } catch (InterruptedException impatient) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
+    public void close() {
+        closed.countDown();
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException exiting) {
+            // What failed on the way out is no news to the user. The JVM halts when the hook returns.
+            await(Thread.currentThread(), Duration.ofSeconds(GRACE_SECONDS));
+        }
+    }
+
+    private void stop(Thread worker) {
+        worker.interrupt();
+        try {
+            boolean _ = closed.await(GRACE_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException impatient) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package io.verbatim.cli;
+
+import io.verbatim.Configuration;
+import io.verbatim.Device;
+import io.verbatim.Listener;
+import io.verbatim.ProviderRegistry;
+import io.verbatim.cli.perf.Measurement;
+import io.verbatim.cli.perf.PerfClient;
+import io.verbatim.cli.perf.PerfServer;
+import io.verbatim.cli.perf.Setup;
+import io.verbatim.cli.perf.Workload;
+import java.lang.foreign.Arena;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "perf", description = "Measure latency and bandwidth between two processes, and verify the data.")
+final class PerfCommand extends Subcommand {
+    @Parameters(index = "0", arity = "0..1", paramLabel = "TEST", completionCandidates = Tests.class,
+            description = "One of ${COMPLETION-CANDIDATES}. A server without one runs what its client asks for.")
+    @Nullable
+    String test;
+
+    @Parameters(index = "1", arity = "0..1", paramLabel = "HOST:PORT",
+            description = "The server. With neither this nor --listen, a second process is started as the server.")
+    @Nullable
+    InetSocketAddress server;
+
+    @Option(names = "--listen", paramLabel = "HOST:PORT",
+            description = "Serve one client there. The client's flags shape the test.")
+    @Nullable
+    InetSocketAddress listen;
+
+    @Option(names = "--timeout", paramLabel = "SECONDS",
+            description = "For connecting, and for each answer; default ${DEFAULT-VALUE}.")
+    int timeout = 30;
+
+    @Option(names = "--second-process", hidden = true)
+    boolean second;
+
+    @Mixin
+    PerfOptions options = new PerfOptions();
+
+    static final class Tests extends ArrayList<String> {
+        private static final long serialVersionUID = 1;
+
+        Tests() {
+            super(Stream.of(Workload.values()).map(Workload::toString).toList());
+        }
+    }
+
+    @Override
+    boolean run(ProviderRegistry providers) {
+        if (timeout <= 0) {
+            throw mistake("--timeout must be positive");
+        }
+        if (server != null && listen != null) {
+            throw mistake("Give either HOST:PORT or --listen HOST:PORT");
+        }
+        boolean serves = listen != null || second;
+        Setup setup = serves && test == null ? null : options.setup(workload(), this::mistake);
+        try (Interruption _ = new Interruption(); Arena arena = Arena.ofShared()) {
+            if (serves) {
+                serve(providers, arena, setup == null ? null : setup.workload());
+            } else if (server != null) {
+                try (Device opened = providers.open(configuration(), server.getAddress())) {
+                    measure(opened, arena, server, Objects.requireNonNull(setup));
+                }
+            } else {
+                measureAgainstSecondProcess(providers, arena, Objects.requireNonNull(setup));
+            }
+            return true;
+        } catch (InterruptedException stopped) {
+            return false;
+        }
+    }
+
+    private Workload workload() {
+        String names = Stream.of(Workload.values()).map(Workload::toString).collect(Collectors.joining(", "));
+        return Stream.of(Workload.values()).filter(each -> each.toString().equals(test)).findFirst()
+                .orElseThrow(() -> mistake((test == null ? "Name a test" : "There is no test '" + test + "'")
+                        + "; the tests are " + names));
+    }
+
+    private void serve(ProviderRegistry providers, Arena arena, @Nullable Workload only) throws InterruptedException {
+        if (second) {
+            SecondProcess.followParent();
+        }
+        try (Device opened = listen == null || listen.getAddress().isAnyLocalAddress()
+                ? providers.open(configuration())
+                : providers.open(configuration(), listen.getAddress())) {
+            Listener listener = opened.listen(listen == null ? new InetSocketAddress(addressOf(opened), 0) : listen);
+            progress("Listening at " + HostAndPort.format(listener.address()) + " on " + opened + ".");
+            PerfServer accepted = PerfServer.accept(listener, arena, only, Duration.ofSeconds(timeout));
+            listener.close();
+            accepted.serve();
+            if (!second) {
+                String peer = HostAndPort.format(accepted.peer());
+                say(opened + ": served " + accepted.workload() + " for " + peer + ", and verified the data.");
+                emit(Fields.of("test", accepted.workload().toString()).and("provider", opened.info().provider())
+                        .and("device", opened.info().name()).and("peer", peer));
+            }
+        }
+    }
+
+    private static InetAddress addressOf(Device opened) {
+        return opened.info().addresses().stream().findFirst().orElseThrow(() -> new CommandFailure(
+                opened + " has no IP address to listen on. Give its network interface one."));
+    }
+
+    private void measureAgainstSecondProcess(ProviderRegistry providers, Arena arena, Setup setup)
+            throws InterruptedException {
+        TwoDevices two = TwoDevices.of(configuration());
+        Configuration own = two.first();
+        List<String> arguments = new ArrayList<>(List.of("perf", "--second-process", "--timeout=" + timeout));
+        arguments.addAll(configurationArguments());
+        arguments.addAll(two.secondArguments());
+        try (SecondProcess other = new SecondProcess(arguments, errors()); Device opened = providers.open(own)) {
+            measure(opened, arena, other.awaitAddress(Duration.ofSeconds(timeout)), setup);
+        }
+    }
+
+    private void measure(Device opened, Arena arena, InetSocketAddress peer, Setup setup) throws InterruptedException {
+        PerfClient client = new PerfClient(opened, arena, peer, setup, Duration.ofSeconds(timeout));
+        PerfReport report = new PerfReport(opened, setup);
+        progress(report.title());
+        say(report.heading());
+        List<Fields> results = new ArrayList<>();
+        for (int size : options.sizes(setup)) {
+            client.warmUp(size, options.warmUp);
+            Measurement result = options.iterations != null
+                    ? client.measure(size, options.iterations, new Progress())
+                    : client.measure(size, Objects.requireNonNullElse(options.duration, Duration.ofSeconds(1)),
+                            new Progress());
+            say(report.row(result));
+            results.add(report.fields(result));
+        }
+        client.finish();
+        say("The data was verified.");
+        emit(options.sweep ? results : results.getFirst());
+    }
+
+    /** A line every two seconds of a long run. It goes to standard error, which keeps the table whole. */
+    private final class Progress implements Consumer<Measurement> {
+        private static final double INTERVAL_SECONDS = 2;
+
+        private double due = INTERVAL_SECONDS;
+
+        @Override
+        public void accept(Measurement sum) {
+            if (sum.seconds() >= due) {
+                due = sum.seconds() + INTERVAL_SECONDS;
+                errors().printf("%d bytes: %d%s iterations after %.0f s, %.0f messages/s%n", sum.size(),
+                        sum.iterations(), options.iterations == null ? "" : " of " + options.iterations, sum.seconds(),
+                        sum.messagesPerSecond());
+            }
+        }
+    }
+}
