@@ -84,12 +84,17 @@ final class DataStream {
         return true;
     }
 
-    /** For a thread that polls, and holds no lock. Returns whether any bytes came. */
+    /** For a thread that polls, and holds no lock of the adapter. Returns whether it may have completed anything. */
     boolean poll() {
         synchronized (queuePair.requester()) {
             long before = reads;
-            serve();
-            return reads != before;
+            boolean wasCongested = congested;
+            try {
+                serve();
+            } catch (RuntimeException | OutOfMemoryError failure) {
+                finish(Reason.DEVICE_FAILURE, "could not be served: " + failure);
+            }
+            return wasCongested || reads != before;
         }
     }
 

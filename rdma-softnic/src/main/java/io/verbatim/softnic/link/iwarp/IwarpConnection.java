@@ -192,13 +192,12 @@ final class IwarpConnection implements ConnectionDriver {
         if (over != null) {
             boolean gaveUp = stage == Stage.AWAITING_READY && over.reason() == Reason.DISCONNECTED;
             end(gaveUp ? IncomingRequest.abandoned(wire.peer) : over);
-        } else if (stage == Stage.ESTABLISHED) {
-            link.latest.setRelease(served);
         }
     }
 
     private void announce(byte[] privateData) {
         stage = Stage.ESTABLISHED;
+        wire.handleWith(new Reactor.Established(this::serve, Objects.requireNonNull(stream)));
         events.established(privateData);
     }
 
@@ -261,7 +260,6 @@ final class IwarpConnection implements ConnectionDriver {
             wire.close();
             return;
         }
-        link.latest.compareAndSet(stream, null);
         Output unsent;
         VerbsException first;
         boolean attached;

@@ -39,8 +39,6 @@ import java.net.StandardProtocolFamily;
 import java.nio.channels.SocketChannel;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
 
 /** An adapter's place on an IP network as an iWARP device. It has a socket only for each listener and connection. */
 public final class IwarpLink implements Link {
@@ -72,8 +70,6 @@ public final class IwarpLink implements Link {
     final BlockPool blocks = new BlockPool();
     final Closings closings = new Closings(this);
     final Reactor reactor;
-    /** Of the established connection that the link's thread served last, until it ends. */
-    final AtomicReference<@Nullable DataStream> latest = new AtomicReference<>();
     private final Port port;
 
     private IwarpLink(Adapter adapter, InetAddress address, int revision) throws IOException {
@@ -188,11 +184,14 @@ public final class IwarpLink implements Link {
         return connection;
     }
 
-    /** Only one thread can select, so a polling thread tries the one socket that is likeliest to have something. */
     @Override
     public boolean progress() {
-        DataStream stream = latest.get();
-        return stream != null && stream.poll();
+        return reactor.poll();
+    }
+
+    @Override
+    public void expectSleep() {
+        reactor.turn.recall();
     }
 
     @Override

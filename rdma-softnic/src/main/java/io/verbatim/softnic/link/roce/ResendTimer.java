@@ -19,16 +19,28 @@ final class ResendTimer {
     private static final long NONE = Long.MAX_VALUE;
 
     private final Timer timer;
+    private final Runnable onTimer;
     private long roundTripNanos;
     private long waitNanos = FIRST_NANOS;
-    private long deadline;
+    private volatile long deadline;
     private boolean running;
     private long timedPacket = NONE;
     private long timedSince;
 
     /** @param onTimer takes the lock and asks {@link #hasExpired} */
     ResendTimer(Scheduler scheduler, Runnable onTimer) {
-        timer = scheduler.newTimer(onTimer);
+        this.onTimer = onTimer;
+        timer = scheduler.newTimer(this::look);
+    }
+
+    /** A busy sender holds its lock nearly all the time, and would have to wake whoever waits for it again and again. */
+    private void look() {
+        long left = deadline - System.nanoTime();
+        if (left > 0) {
+            timer.runWithin(left);
+        } else {
+            onTimer.run();
+        }
     }
 
     /** Starts waiting, unless that is under way. */

@@ -75,6 +75,7 @@ public final class RoceLink implements Link {
     private final @Nullable Endpoint[] peers = new Endpoint[KNOWN_PEERS];
     private final ConnectionManager connections;
     private final Port port;
+    private final Inbox inbox;
     private final Thread receiver;
 
     private RoceLink(Adapter adapter, Endpoint local) throws IOException {
@@ -88,8 +89,9 @@ public final class RoceLink implements Link {
         port = Port.of(Adapter.PORT, Port.State.ACTIVE).withMtu(mtu, Packet.LARGEST_MTU)
                 .withGids(List.of(GidEntry.of(0, local.gid(), GidEntry.Type.ROCE_V2)));
         connections = new ConnectionManager(this);
+        inbox = new Inbox(this);
         receiver = Thread.ofPlatform().name("verbatim-" + adapter + "-roce").daemon()
-                .inheritInheritableThreadLocals(false).unstarted(new Inbox(this));
+                .inheritInheritableThreadLocals(false).unstarted(inbox);
     }
 
     /** Binds the socket, and starts the thread that receives. */
@@ -226,6 +228,16 @@ public final class RoceLink implements Link {
     }
 
     @Override
+    public boolean progress() {
+        return inbox.poll();
+    }
+
+    @Override
+    public void expectSleep() {
+        inbox.turn.recall();
+    }
+
+    @Override
     public Map<String, Long> counters() {
         return counts.snapshot();
     }
@@ -234,6 +246,7 @@ public final class RoceLink implements Link {
     @Override
     public void close() {
         wire.close();
+        inbox.turn.recall();
         try {
             receiver.join(LONGEST_STOP);
         } catch (InterruptedException interrupted) {
