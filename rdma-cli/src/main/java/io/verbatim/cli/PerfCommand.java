@@ -9,11 +9,15 @@ import io.verbatim.cli.perf.PerfClient;
 import io.verbatim.cli.perf.PerfServer;
 import io.verbatim.cli.perf.Setup;
 import io.verbatim.cli.perf.Workload;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
 import java.lang.foreign.Arena;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -48,6 +52,10 @@ final class PerfCommand extends Subcommand {
 
     @Option(names = "--second-process", hidden = true)
     boolean second;
+
+    /** Measures once for each line of standard input, so that {@code benchmarks/compare} warms up only once. */
+    @Option(names = "--paced", hidden = true)
+    boolean paced;
 
     @Mixin
     PerfOptions options = new PerfOptions();
@@ -136,8 +144,21 @@ final class PerfCommand extends Subcommand {
         PerfReport report = new PerfReport(opened, setup);
         progress(report.title());
         say(report.heading());
+        if (paced) {
+            BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+            for (Iterator<String> cues = input.lines().iterator(); cues.hasNext(); cues.next()) {
+                measureSizes(client, report);
+            }
+        } else {
+            measureSizes(client, report);
+        }
+        client.finish();
+        say("The data was verified.");
+    }
+
+    private void measureSizes(PerfClient client, PerfReport report) throws InterruptedException {
         List<Fields> results = new ArrayList<>();
-        for (int size : options.sizes(setup)) {
+        for (int size : options.sizes(report.setup())) {
             client.warmUp(size, options.warmUp);
             Measurement result = options.iterations != null
                     ? client.measure(size, options.iterations, new Progress())
@@ -146,8 +167,6 @@ final class PerfCommand extends Subcommand {
             say(report.row(result));
             results.add(report.fields(result));
         }
-        client.finish();
-        say("The data was verified.");
         emit(options.sweep ? results : results.getFirst());
     }
 

@@ -29,6 +29,7 @@ final class ControlChannel {
         GOODBYE
     }
 
+    static final long ALWAYS = Long.MAX_VALUE;
     private static final Kind[] KINDS = Kind.values();
     private static final int BYTES = 5 * Long.BYTES;
     private static final ValueLayout.OfLong NUMBER = JAVA_LONG.withOrder(ByteOrder.BIG_ENDIAN);
@@ -66,17 +67,21 @@ final class ControlChannel {
         channel.post(send);
     }
 
-    /** Waits for a message. It polls the data connection meanwhile, which lends a software device this thread. */
-    Kind take(Channel data, boolean sleeping) throws InterruptedException {
-        for (long turn = 1; channel.received == taken; turn++) {
-            if (sleeping) {
-                channel.sleep(turn);
-            } else {
-                for (int i = 0; i < DATA_POLLS_PER_LOOK; i++) {
-                    data.poll();
-                }
-                channel.spin(turn);
+    /**
+     * Waits for a message. For the first {@code spinNanos} it polls the data connection too, which lends a software
+     * device this thread, and then it sleeps.
+     */
+    Kind take(Channel data, long spinNanos) throws InterruptedException {
+        long start = System.nanoTime();
+        for (long turn = 1; channel.received == taken
+                && (spinNanos == ALWAYS || System.nanoTime() - start < spinNanos); turn++) {
+            for (int i = 0; i < DATA_POLLS_PER_LOOK; i++) {
+                data.poll();
             }
+            channel.spin(turn);
+        }
+        for (long turn = 1; channel.received == taken; turn++) {
+            channel.sleep(turn);
         }
         taken++;
         long kind = messages.segment().getAtIndex(NUMBER, 0);
@@ -90,8 +95,8 @@ final class ControlChannel {
         return KINDS[(int) kind];
     }
 
-    void expect(Kind kind, Channel data, boolean sleeping) throws InterruptedException {
-        if (take(data, sleeping) != kind) {
+    void expect(Kind kind, Channel data, long spinNanos) throws InterruptedException {
+        if (take(data, spinNanos) != kind) {
             throw broken();
         }
     }

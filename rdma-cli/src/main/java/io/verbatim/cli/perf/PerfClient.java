@@ -19,14 +19,11 @@ public final class PerfClient {
     /** Short rounds show the JIT how the loops begin and end. */
     private static final double WARM_UP_ROUND_SECONDS = 0.02;
     private static final double ROUND_SECONDS = 0.25;
-    private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(10);
-    /** The JIT counts as done when both sides have compiled for less than this many milliseconds in that time. */
-    private static final long QUIET_MILLIS = 20;
-    private static final Duration QUIET_TIME = Duration.ofMillis(500);
     private static final int CHECKING_ROUNDS = 4;
 
     private final Endpoint end;
     private final ControlChannel control;
+    private final WarmUp warmUp = new WarmUp();
     private long rounds;
     private long serverCompilationMillis;
     private double iterationsPerSecond;
@@ -54,19 +51,11 @@ public final class PerfClient {
     public void warmUp(int size, @Nullable Duration time) throws InterruptedException {
         iterationsPerSecond = 0;
         Measurement discarded = newMeasurement(size);
-        long start = System.nanoTime();
-        long quietSince = start;
-        long compiled = 0;
-        long longest = (time == null ? LONGEST_WARM_UP : time).toNanos();
-        for (long now = start; now - start < longest; now = System.nanoTime()) {
+        warmUp.begin();
+        while (time == null ? !warmUp.isSettled() : warmUp.elapsed().compareTo(time) < 0) {
+            long start = System.nanoTime();
             run(discarded, iterationsIn(WARM_UP_ROUND_SECONDS), 1);
-            long compiledNow = Jvm.compilationMillis() + serverCompilationMillis;
-            if (compiledNow - compiled >= QUIET_MILLIS) {
-                compiled = compiledNow;
-                quietSince = System.nanoTime();
-            } else if (time == null && now - quietSince >= QUIET_TIME.toNanos()) {
-                return;
-            }
+            warmUp.note(System.nanoTime() - start, Jvm.compilationMillis() + serverCompilationMillis);
         }
     }
 
@@ -116,14 +105,14 @@ public final class PerfClient {
         Verification.CLIENT.prepare(end, round);
         Loop loop = Loop.ofClient(end, round, sum.times);
         control.send(Kind.START, round.size(), count, slots, round.number());
-        control.expect(Kind.READY, end.channel(), false);
+        control.expect(Kind.READY, end.channel(), ControlChannel.ALWAYS);
 
         long before = Jvm.allocatedBytes();
         long nanos = Math.max(1, loop.run());
         long allocated = Jvm.allocatedBytes() - before;
 
         control.send(Kind.END);
-        control.expect(Kind.REPORT, end.channel(), false);
+        control.expect(Kind.REPORT, end.channel(), ControlChannel.ALWAYS);
         if (control.number(0) == 0) {
             throw Buffers.corrupt("the server's memory does not hold what was sent");
         }

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The side that follows one client's rounds. For one thread. The device owns all that it makes. */
 public final class PerfServer {
+    /** Longer than a client needs between two rounds. Only a client that pauses lets the server sleep. */
+    private static final Duration SPIN_BETWEEN_ROUNDS = Duration.ofMillis(50);
+
     private final Endpoint end;
     private final ControlChannel control;
 
@@ -73,13 +76,11 @@ public final class PerfServer {
 
     /** Returns when the client has finished. */
     public void serve() throws InterruptedException {
-        boolean sleeping = end.setup().idleServer();
-        for (Kind kind = control.take(end.channel(), sleeping); kind != Kind.GOODBYE; kind =
-                control.take(end.channel(), sleeping)) {
+        for (Kind kind = nextCommand(); kind != Kind.GOODBYE; kind = nextCommand()) {
             if (kind != Kind.START) {
                 throw ControlChannel.broken();
             }
-            follow(requestedRound(), sleeping);
+            follow(requestedRound());
         }
         control.channel.connection.disconnect();
     }
@@ -96,6 +97,10 @@ public final class PerfServer {
         }
     }
 
+    private Kind nextCommand() throws InterruptedException {
+        return control.take(end.channel(), SPIN_BETWEEN_ROUNDS.toNanos());
+    }
+
     private Round requestedRound() {
         long size = control.number(0);
         long count = control.number(1);
@@ -107,14 +112,14 @@ public final class PerfServer {
         return new Round((int) size, count, (int) slots, control.number(3));
     }
 
-    private void follow(Round round, boolean sleeping) throws InterruptedException {
+    private void follow(Round round) throws InterruptedException {
         Verification.SERVER.prepare(end, round);
         Loop loop = Loop.ofServer(end, round);
 
         long before = Jvm.allocatedBytes();
         control.send(Kind.READY);
         loop.run();
-        control.expect(Kind.END, end.channel(), sleeping);
+        control.expect(Kind.END, end.channel(), end.setup().idleServer() ? 0 : ControlChannel.ALWAYS);
         long allocated = Jvm.allocatedBytes() - before;
 
         try {
