@@ -6,6 +6,7 @@ import org.jspecify.annotations.NullMarked;
     requires com.fasterxml.jackson.databind;
     requires info.picocli;
     requires io.verbatim.oracle;
+    requires java.xml;
     requires jdk.management;
     requires jmh.core;
 }

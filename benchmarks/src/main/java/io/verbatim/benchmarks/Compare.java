@@ -5,17 +5,25 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
 /** {@code benchmarks/compare}: runs a native peer and us in turn, and prints the ratios. */
-@Command(name = "benchmarks/compare", mixinStandardHelpOptions = true, subcommands = CompareDrivers.class,
-        description = "Runs a native peer and Verbatim in turn, and prints the ratios.")
+@Command(name = "benchmarks/compare", mixinStandardHelpOptions = true,
+        subcommands = {CompareDrivers.class, ComparePeers.class, CompareChart.class},
+        description = "Runs a peer and Verbatim in turn, and prints the ratios. With no command: drivers and peers.")
 public final class Compare {
     private Compare() {
     }
 
     public static void main(String[] arguments) {
-        System.exit(new CommandLine(new Compare()).setExecutionExceptionHandler((failure, command, _) -> {
+        System.exit(arguments.length == 0 ? Math.max(run("drivers"), run("peers")) : run(arguments));
+    }
+
+    private static int run(String... arguments) {
+        return new CommandLine(new Compare()).setParameterExceptionHandler((mistake, _) -> {
+            mistake.getCommandLine().getErr().println("compare: " + mistake.getMessage() + ". Try --help.");
+            return CommandLine.ExitCode.USAGE;
+        }).setExecutionExceptionHandler((failure, command, _) -> {
             command.getErr().println("compare: " + failure.getMessage());
             return CommandLine.ExitCode.SOFTWARE;
-        }).execute(arguments));
+        }).execute(arguments);
     }
 
     static double median(List<Double> values) {

@@ -1,0 +1,26 @@
+package io.verbatim.benchmarks;
+
+import java.io.IOException;
+
+/** One side of a {@link Comparison}. It may keep a process between rounds, which must then be idle. */
+@FunctionalInterface
+interface Contender extends AutoCloseable {
+    /** About how long one round should measure. */
+    double SECONDS = 0.5;
+
+    /**
+     * What one round found.
+     *
+     * @param value in the unit of the comparison's metric
+     * @param allocatedBytes on the Java heap, for each request; 0 for a side that does not count them
+     */
+    record Sample(double value, double allocatedBytes) {
+    }
+
+    Sample measure() throws IOException, InterruptedException;
+
+    /** Ends what it kept. It may measure again afterwards. */
+    @Override
+    default void close() {
+    }
+}
