@@ -4,7 +4,6 @@ import io.verbatim.VerbsException;
 import io.verbatim.softnic.model.AdapterContext;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.DmaBuffer;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -13,6 +12,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 /** One context's table of DMA memory, and the rest of what its model may ask of the kernel. */
 final class ContextServices implements AdapterContext {
     private final KernelDevice device;
+    private final RingMemory rings = new RingMemory();
     private final NavigableMap<Long, MemorySegment> dma = new ConcurrentSkipListMap<>(Long::compareUnsigned);
 
     ContextServices(KernelDevice device) {
@@ -20,20 +20,15 @@ final class ContextServices implements AdapterContext {
     }
 
     DmaBuffer allocate(long bytes, int pageSize) {
-        Arena arena = Arena.ofShared();
-        MemorySegment memory;
+        DmaBuffer buffer;
         try {
-            memory = arena.allocate(bytes, pageSize);
+            buffer = rings.allocate(bytes, pageSize, memory -> dma.remove(memory.address()));
         } catch (OutOfMemoryError none) {
-            arena.close();
             throw refusal(Errno.ENOMEM, "allocate " + bytes + " bytes for a ring",
                     "the process has no more native memory. Ask for smaller queues");
         }
-        map(memory.address(), memory);
-        return new DmaBuffer(memory, () -> {
-            dma.remove(memory.address());
-            arena.close();
-        });
+        map(buffer.address(), buffer.segment());
+        return buffer;
     }
 
     void map(long address, MemorySegment memory) {
