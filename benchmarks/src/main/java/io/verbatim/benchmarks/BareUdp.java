@@ -28,7 +28,7 @@ final class BareUdp implements Contender {
     @Override
     public Sample measure() throws IOException, InterruptedException {
         if (!warm) {
-            run(3 * SECONDS);
+            run(4 * SECONDS);
             warm = true;
         }
         return new Sample(run(SECONDS), 0);

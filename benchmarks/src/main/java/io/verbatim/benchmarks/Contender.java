@@ -6,7 +6,7 @@ import java.io.IOException;
 @FunctionalInterface
 interface Contender extends AutoCloseable {
     /** About how long one round should measure. */
-    double SECONDS = 0.5;
+    double SECONDS = 0.3;
 
     /**
      * What one round found.
