@@ -14,6 +14,7 @@ import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.RegionDriver;
 import io.verbatim.spi.SharedReceiveQueueDriver;
 import io.verbatim.spi.WindowDriver;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 
@@ -25,6 +26,11 @@ final class SimDomain implements DomainDriver {
     SimDomain(Adapter adapter) {
         this.adapter = adapter;
         domain = adapter.allocateDomain();
+    }
+
+    @Override
+    public MemorySegment allocateMemory(long bytes, Arena arena) {
+        return domain.allocateMemory(bytes, arena);
     }
 
     @Override

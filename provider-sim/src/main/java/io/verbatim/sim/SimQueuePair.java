@@ -2,6 +2,7 @@ package io.verbatim.sim;
 
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
+import io.verbatim.softnic.adapter.Requester;
 import io.verbatim.softnic.adapter.SoftQueuePair;
 import io.verbatim.spi.BufferList;
 import io.verbatim.spi.QueuePairDriver;
@@ -42,8 +43,18 @@ final class SimQueuePair implements QueuePairDriver {
 
     @Override
     public boolean postSend(SendWork[] requests, int count, int firstTicket) {
-        queues.offer(requests, count, firstTicket);
-        queuePair.requester().ring();
+        Requester requester = queuePair.requester();
+        synchronized (requester) {
+            int done = 0;
+            while (done < count && requester.writeAtOnce(requests[done], queues.isSignaled(requests[done]),
+                    firstTicket + (long) done)) {
+                done++;
+            }
+            if (done < count) {
+                queues.offer(requests, done, count, firstTicket);
+                requester.ring();
+            }
+        }
         return true;
     }
 

@@ -45,11 +45,18 @@ final class WorkQueues implements QueuePairModel {
         receives = new ReceiveRing(sizes.receiveDepth(), sizes.receiveBuffers());
     }
 
-    /** The doorbell that follows, on the same thread, fetches all of them. */
-    void offer(SendWork[] requests, int count, int firstTicket) {
-        batch = requests;
+    boolean isSignaled(SendWork work) {
+        return signalAll || work.signaled();
+    }
+
+    /** The doorbell that follows, on the same thread, fetches all but the first {@code done}. */
+    @SuppressWarnings("ReferenceEquality") // Storing the same reference again would cost a GC barrier.
+    void offer(SendWork[] requests, int done, int count, int firstTicket) {
+        if (batch != requests) {
+            batch = requests;
+        }
         batchSize = count;
-        fetched = 0;
+        fetched = done;
         this.firstTicket = firstTicket;
     }
 
@@ -62,7 +69,7 @@ final class WorkQueues implements QueuePairModel {
         SendWork work = batch[fetched++];
         Operation operation = work.operation();
         send.operation(operation);
-        send.flags(signalAll || work.signaled(), work.solicited(), work.fenced());
+        send.flags(isSignaled(work), work.solicited(), work.fenced());
         if (operation == Operation.BIND_WINDOW) {
             describeBind(work.binding(), send);
             return true;

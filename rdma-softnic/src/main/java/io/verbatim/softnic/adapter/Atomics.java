@@ -21,12 +21,14 @@ final class Atomics {
     }
 
     /** Sets {@link Message#original}, or returns false if the memory has vanished. */
-    static boolean execute(Message atomic, MemorySegment memory, long offset) {
+    static boolean execute(Message atomic, Buffers target) {
+        MemorySegment memory = target.firstSegment();
+        long offset = target.firstOffset();
         try {
             atomic.original = atomic.length == Long.BYTES
                     ? update64(atomic, memory, offset)
                     : Integer.toUnsignedLong(update32(atomic, memory, offset));
-            if (memory.isMapped()) {
+            if (target.isFragile()) {
                 GuardedMemory.raisePendingFault();
             }
             return true;

@@ -1,66 +1,84 @@
 package io.verbatim.softnic.adapter;
 
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The requests that a requester has fetched and not completed, oldest first. Entries are made when the backlog is
- * longer than ever before, and then reused, the most recent first.
+ * longer than ever before, and then reused. They are found by position, since storing a link would cost a GC barrier.
  */
 final class Backlog {
-    private @Nullable SendEntry oldest;
-    private @Nullable SendEntry newest;
-    private @Nullable SendEntry unsent;
-    private @Nullable SendEntry spare;
+    private SendEntry[] entries = {};
+    private int oldest;
+    private int unsent;
+    private int end;
 
-    /** A blank entry, which stays spare unless it is {@link #append}ed next. */
+    /** A blank entry, which stays spare unless {@link #append} comes next. */
     SendEntry blank() {
-        if (spare == null) {
-            spare = new SendEntry();
+        if (oldest == end) { // A queue that keeps running empty then stays in the processor's cache.
+            oldest = 0;
+            unsent = 0;
+            end = 0;
         }
-        spare.clear();
-        return spare;
+        if (end - oldest == entries.length) {
+            grow();
+        }
+        SendEntry entry = at(end);
+        entry.clear();
+        entry.position = end;
+        return entry;
     }
 
-    void append(SendEntry entry) {
-        spare = entry.next;
-        entry.next = null;
-        if (newest == null) {
-            oldest = entry;
-        } else {
-            newest.next = entry;
-        }
-        newest = entry;
-        if (unsent == null) {
-            unsent = entry;
-        }
+    void append() {
+        end++;
+    }
+
+    boolean isEmpty() {
+        return oldest == end;
     }
 
     @Nullable
     SendEntry oldest() {
-        return oldest;
+        return oldest == end ? null : at(oldest);
+    }
+
+    boolean isOldest(SendEntry entry) {
+        return entry.position == oldest;
     }
 
     /** The first request that the link does not have. */
     @Nullable
     SendEntry unsent() {
-        return unsent;
+        return unsent == end ? null : at(unsent);
     }
 
-    void continueFrom(@Nullable SendEntry entry) {
-        unsent = entry;
+    void continueFrom(SendEntry entry) {
+        unsent = entry.position;
+    }
+
+    void continueAfter(SendEntry entry) {
+        unsent = entry.position + 1;
+    }
+
+    void continueFromOldest() {
+        unsent = oldest;
     }
 
     void removeOldest() {
-        SendEntry entry = Objects.requireNonNull(oldest);
-        oldest = entry.next;
-        if (oldest == null) {
-            newest = null;
+        if (unsent == oldest) {
+            unsent++;
         }
-        if (entry.equals(unsent)) {
-            unsent = oldest;
+        oldest++;
+    }
+
+    private SendEntry at(int position) {
+        return entries[position & (entries.length - 1)];
+    }
+
+    private void grow() {
+        SendEntry[] larger = new SendEntry[Math.max(1, 2 * entries.length)];
+        for (int i = 0; i < larger.length; i++) {
+            larger[(oldest + i) & (larger.length - 1)] = i < entries.length ? at(oldest + i) : new SendEntry();
         }
-        entry.next = spare;
-        spare = entry;
+        entries = larger;
     }
 }

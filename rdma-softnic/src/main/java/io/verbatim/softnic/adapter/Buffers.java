@@ -1,9 +1,12 @@
 package io.verbatim.softnic.adapter;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import io.verbatim.spi.GuardedMemory;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A reused list of pieces of memory that passed their checks, valid while the lock under which they did is held. */
 public final class Buffers {
@@ -14,12 +17,30 @@ public final class Buffers {
     private long[] lengths = new long[FIRST_CAPACITY];
     private int count;
     private long length;
-    private boolean mapped;
+    private boolean fragile;
+    private final @Nullable Guard guard;
+    private boolean refused;
 
-    /** Makes this the one given piece, such as a packet's payload. */
+    /** Stands before memory that its owner may take back, and keeps it for as long as a copy takes. */
+    public interface Guard {
+        boolean enter();
+
+        void leave();
+    }
+
+    public Buffers() {
+        this(null);
+    }
+
+    /** A list that can be copied from only with the guard's consent, and else counts as vanished. */
+    public Buffers(@Nullable Guard guard) {
+        this.guard = guard;
+    }
+
+    /** Makes this the one given piece of the link's own memory, such as a packet's payload. */
     public Buffers wrap(MemorySegment segment, long offset, long bytes) {
         clear();
-        add(segment, offset, bytes);
+        add(segment, offset, bytes, false);
         return this;
     }
 
@@ -33,15 +54,49 @@ public final class Buffers {
      * @return false if memory on either side has vanished since it was checked; {@link #isReachable} tells which
      */
     public boolean copyTo(Buffers target) {
+        if (guard == null) {
+            return copyUnguarded(target);
+        }
+        refused = !guard.enter();
+        if (refused) {
+            return false;
+        }
         try {
-            copyPieces(target);
-            if (mapped || target.mapped) {
+            return copyUnguarded(target);
+        } finally {
+            guard.leave();
+        }
+    }
+
+    private boolean copyUnguarded(Buffers target) {
+        try {
+            if (count == 1 && target.count == 1) {
+                copy(segments[0], offsets[0], target.segments[0], target.offsets[0], length);
+            } else {
+                copyPieces(target);
+            }
+            if (fragile || target.fragile) {
                 GuardedMemory.raisePendingFault();
             }
             return true;
         } catch (IllegalStateException | InternalError gone) {
             return false;
         }
+    }
+
+    /** The last word lands last. */
+    static void copy(MemorySegment source, long from, MemorySegment target, long to, long bytes) {
+        long body = bytes - Long.BYTES;
+        if (body < 0) {
+            MemorySegment.copy(source, from, target, to, bytes);
+            return;
+        }
+        long last = source.get(JAVA_LONG_UNALIGNED, from + body);
+        if (body > 0) {
+            MemorySegment.copy(source, from, target, to, body);
+            VarHandle.storeStoreFence();
+        }
+        target.set(JAVA_LONG_UNALIGNED, to + body, last);
     }
 
     private void copyPieces(Buffers target) {
@@ -79,13 +134,13 @@ public final class Buffers {
                 return false;
             }
         }
-        return true;
+        return !refused;
     }
 
     void clear() {
         count = 0;
         length = 0;
-        mapped = false;
+        fragile = false;
     }
 
     /** Also drops the references, which would keep deregistered memory from the garbage collector. */
@@ -94,7 +149,9 @@ public final class Buffers {
         Arrays.fill(segments, MemorySegment.NULL);
     }
 
-    void add(MemorySegment segment, long offset, long bytes) {
+    /** @param truncatable whether it is a mapping of somebody else's file */
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // A store would cost a GC barrier.
+    void add(MemorySegment segment, long offset, long bytes, boolean truncatable) {
         if (bytes == 0) {
             return;
         }
@@ -103,18 +160,24 @@ public final class Buffers {
             offsets = Arrays.copyOf(offsets, count * 2);
             lengths = Arrays.copyOf(lengths, count * 2);
         }
-        segments[count] = segment;
+        if (segments[count] != segment) {
+            segments[count] = segment;
+        }
         offsets[count] = offset;
         lengths[count++] = bytes;
         length += bytes;
-        mapped |= segment.isMapped();
+        fragile |= truncatable;
+    }
+
+    boolean isFragile() {
+        return fragile;
     }
 
     MemorySegment firstSegment() {
         return segments[0];
     }
 
-    long firstOffset() {
+    public long firstOffset() {
         return offsets[0];
     }
 }

@@ -1,6 +1,7 @@
 package io.verbatim.softnic.adapter;
 
 import io.verbatim.QueuePairChange;
+import io.verbatim.QueuePairState;
 
 /**
  * A link's side of one queue pair. Every method is called under the {@link Requester}'s lock, which therefore can guard
@@ -20,6 +21,14 @@ public interface Channel {
 
     /** Follows each {@link SoftQueuePair#modify}. The queue pair has the new state and attributes. */
     void modified(QueuePairChange change);
+
+    /** Comes before the new state and attributes of a {@link SoftQueuePair#modify} can be seen. */
+    default void changing(QueuePairState next) {
+    }
+
+    /** The queue pair is about to enter ERROR by itself. Called under either one of its locks. */
+    default void failing() {
+    }
 
     void close();
 }

@@ -8,6 +8,8 @@ public enum Counter {
     REQUESTS_COMPLETED,
     /** The bytes of those requests, in either direction. */
     REQUEST_BYTES,
+    /** Those of the requests that the posting side carried out on another process's memory. */
+    REQUESTS_DIRECT,
     RECEIVES_COMPLETED,
     /** Sends and receives that ended with an error of their own. */
     REQUESTS_FAILED,

@@ -7,6 +7,7 @@ import io.verbatim.softnic.model.DeviceFault;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A request that was fetched from a ring: its headers, its unchecked buffers, and room for bytes of its own. */
 abstract class Entry implements Descriptor {
@@ -28,7 +29,7 @@ abstract class Entry implements Descriptor {
     private boolean captured;
 
     void clear() {
-        status = CompletionStatus.SUCCESS;
+        fail(CompletionStatus.SUCCESS);
         bufferCount = 0;
         bufferBytes = 0;
         captureLimit = 0;
@@ -42,6 +43,9 @@ abstract class Entry implements Descriptor {
     /** Checks the buffers that hold the given part of the message, and lists that part. */
     final boolean resolve(SoftDomain domain, boolean writing, long from, long bytes, Buffers into) {
         into.clear();
+        if (bufferCount == 1 && bytes > 0 && bytes <= lengths[0] - from) {
+            return domain.resolveLocal(keys[0], addresses[0] + from, bytes, writing, into);
+        }
         long skip = from;
         long left = bytes;
         for (int i = 0; i < bufferCount && left > 0; i++) {
@@ -57,6 +61,10 @@ abstract class Entry implements Descriptor {
             left -= step;
         }
         return left == 0;
+    }
+
+    final @Nullable SoftRegion soleRegion(SoftDomain domain) {
+        return bufferCount == 1 ? domain.adapter.keys.region(domain, keys[0]) : null;
     }
 
     /** Points {@code target} at this entry instead, if the model asked to capture a whole payload of that size. */
@@ -118,7 +126,9 @@ abstract class Entry implements Descriptor {
 
     @Override
     public final void fail(CompletionStatus status) {
-        this.status = status;
+        if (this.status != status) { // Storing the same reference again would cost a GC barrier.
+            this.status = status;
+        }
     }
 
     @Override

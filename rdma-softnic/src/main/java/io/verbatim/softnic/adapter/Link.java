@@ -11,8 +11,10 @@ import io.verbatim.spi.DeviceDriver;
 import io.verbatim.spi.ListenerDriver;
 import io.verbatim.spi.ListenerEvents;
 import io.verbatim.spi.QueuePairDriver;
+import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Carries one adapter's messages and connection requests, and gives it its addresses. Thread-safe. */
 public interface Link {
@@ -28,6 +30,11 @@ public interface Link {
 
     /** The Ethernet address of the next hop, with the first byte in bits 47 to 40. */
     long macOf(AddressVector path);
+
+    /** Zeroed, page-aligned memory for a region, which lives as long as the arena; null if ordinary memory must do. */
+    default @Nullable SharedMemory allocate(long bytes, Arena arena) {
+        return null;
+    }
 
     /** Makes the link's side of a new queue pair. */
     Channel attach(SoftQueuePair queuePair);
@@ -50,6 +57,10 @@ public interface Link {
 
     /** Says that a thread which may have been calling {@link #progress} is about to sleep. */
     default void expectSleep() {
+    }
+
+    /** Follows the first injected fault: from now on, no message may pass the device without its knowledge. */
+    default void expectFaults() {
     }
 
     /** The link's own counts, beside those of {@link Counter}. */

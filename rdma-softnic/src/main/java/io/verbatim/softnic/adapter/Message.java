@@ -34,4 +34,11 @@ public final class Message {
     public int trafficClass;
     public int flowLabel;
     public int hopLimit;
+
+    /** Storing the same reference again would cost a GC barrier. */
+    public void operation(Operation next) {
+        if (operation != next) {
+            operation = next;
+        }
+    }
 }

@@ -8,7 +8,7 @@ final class ReceiveEntry extends Entry implements ReceiveDescriptor {
     @Override
     void clear() {
         super.clear();
-        message.operation = Operation.SEND;
+        message.operation(Operation.SEND);
         message.queuePair = 0;
         message.lid = 0;
         message.serviceLevel = 0;

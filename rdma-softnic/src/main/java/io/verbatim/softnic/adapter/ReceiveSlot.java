@@ -54,7 +54,7 @@ final class ReceiveSlot {
     /** Returns false if the entry could not be written, which has failed the queue pair. */
     boolean complete(CompletionStatus status) {
         held = false;
-        entry.status = status;
+        entry.fail(status);
         if (status == CompletionStatus.SUCCESS) {
             completed++;
         } else {

@@ -5,10 +5,12 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbatim.AsyncEvent;
 import io.verbatim.CompletionStatus;
+import io.verbatim.Operation;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.fault.Injector;
 import io.verbatim.softnic.model.QueuePairModel;
+import io.verbatim.spi.SendWork;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
@@ -23,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 public final class Requester {
     /** Far more than a ring holds: it ends the doorbell of a broken ring that always looks valid. */
     private static final int MOST_FETCHES = 1 << 22;
+
+    /** After so many requests in a row that could have been direct, the next waits for its turn to be. */
+    private static final int MOST_DETOURS = 16;
 
     private final SoftQueuePair queuePair;
     private final QueuePairModel rings;
@@ -39,6 +44,9 @@ public final class Requester {
     private boolean draining;
     private long completedRequests;
     private long completedBytes;
+    private long directRequests;
+    private @Nullable DirectRequests direct;
+    private int detours;
 
     Requester(SoftQueuePair queuePair) {
         this.queuePair = queuePair;
@@ -56,6 +64,39 @@ public final class Requester {
         for (int i = 0; i < MOST_FETCHES && fetch(); i++) {
             resume();
         }
+    }
+
+    /** Lets it carry requests out by itself where that memory allows, or with null no longer. */
+    public void reach(@Nullable PeerMemory memory) {
+        direct = memory == null ? null : new DirectRequests(queuePair, memory);
+    }
+
+    /**
+     * Does the commonest request, a write of one buffer with nothing before it, without fetching it from a ring.
+     *
+     * @param tag for its completion, if it is signalled
+     * @return false if it must be fetched like any other
+     */
+    public boolean writeAtOnce(SendWork work, boolean signaled, long tag) {
+        DirectRequests shortcut = direct;
+        if (shortcut == null || work.operation() != Operation.WRITE || work.bufferCount() != 1 || !backlog.isEmpty()
+                || queuePair.state() != QueuePairState.RTS || injector.isOn()) {
+            return false;
+        }
+        accessor.beginAccess();
+        if (!shortcut.write(work)) {
+            return false;
+        }
+        directRequests++;
+        completedRequests++;
+        completedBytes += work.totalLength();
+        if (signaled) {
+            SendEntry done = backlog.blank();
+            done.operation(Operation.WRITE);
+            done.tag(tag);
+            report(done);
+        }
+        return true;
     }
 
     /** Does all that can be done now. A link calls it when it has room again. */
@@ -101,6 +142,11 @@ public final class Requester {
             request.capture(request.length(), from, buffers);
         }
         return buffers;
+    }
+
+    /** The region of a request that has one buffer, once {@link #buffersOf} has accepted that; else null. */
+    public @Nullable SoftRegion regionOf(SendEntry request) {
+        return request.soleRegion(queuePair.domain);
     }
 
     /** Stores what an atomic's target held; false means the same as null from {@link #buffersOf}. */
@@ -211,6 +257,8 @@ public final class Requester {
     synchronized void publishCounts() {
         queuePair.adapter.count(Counter.REQUESTS_COMPLETED, completedRequests);
         queuePair.adapter.count(Counter.REQUEST_BYTES, completedBytes);
+        queuePair.adapter.count(Counter.REQUESTS_DIRECT, directRequests);
+        directRequests = 0;
         completedRequests = 0;
         completedBytes = 0;
     }
@@ -226,11 +274,11 @@ public final class Requester {
             resume();
             return false;
         }
-        request.message.length = request.bufferBytes + request.inlineBytes;
+        request.fetched();
         if (injector.isOn()) {
             injector.requests().posted(queuePair, request);
         }
-        backlog.append(request);
+        backlog.append();
         return true;
     }
 
@@ -247,16 +295,35 @@ public final class Requester {
             return false;
         }
         if (!request.started && request.status == CompletionStatus.SUCCESS) {
-            request.status = SendRules.check(queuePair, request);
+            request.fail(SendRules.check(queuePair, request));
         }
         if (request.status != CompletionStatus.SUCCESS || request.isLocal()) {
             return finishWithoutLink(request);
+        }
+        DirectRequests shortcut = direct;
+        PeerMemory.Region target =
+                shortcut == null || request.started || injector.isOn() ? null : shortcut.targetOf(request);
+        if (shortcut == null || target == null) {
+            detours = 0;
+        } else if (!backlog.isOldest(request)) {
+            // It must not overtake. Yet if each followed the one before it through the link, none would be direct again.
+            if (detours == MOST_DETOURS) {
+                return false;
+            }
+            detours++;
+        } else if (shortcut.carryOut(request, target)) {
+            detours = 0;
+            if (request.status == CompletionStatus.SUCCESS) {
+                directRequests++;
+                completeOldest(request, CompletionStatus.SUCCESS);
+            }
+            return true;
         }
         if (!request.started && !start(request)) {
             return false;
         }
         // The link may complete the request, or go back, before it returns.
-        backlog.continueFrom(request.next);
+        backlog.continueAfter(request);
         boolean taken = injector.isOn()
                 ? injector.requests().transmit(queuePair, request)
                 : queuePair.channel().transmit(request);
@@ -284,7 +351,7 @@ public final class Requester {
 
     /** Waits for everything before it, which is the fence that an invalidation needs. */
     private boolean finishWithoutLink(SendEntry request) {
-        if (!request.equals(backlog.oldest())) {
+        if (!backlog.isOldest(request)) {
             return false;
         }
         CompletionStatus status = request.status == CompletionStatus.SUCCESS
@@ -317,7 +384,7 @@ public final class Requester {
 
     private void goBack() {
         queuePair.channel().rewind();
-        backlog.continueFrom(backlog.oldest());
+        backlog.continueFromOldest();
     }
 
     private void failOldest(SendEntry request, CompletionStatus status) {
@@ -338,7 +405,7 @@ public final class Requester {
     }
 
     private void completeOldest(SendEntry request, CompletionStatus status) {
-        request.status = status;
+        request.fail(status);
         if (request.started && request.fetches()) {
             fetchesInFlight--;
         }
@@ -346,15 +413,20 @@ public final class Requester {
             completedRequests++;
             completedBytes += request.length();
         }
+        if (request.signaled() || status != CompletionStatus.SUCCESS) {
+            report(request);
+        }
+        backlog.removeOldest();
+    }
+
+    private void report(SendEntry request) {
         try {
-            if ((request.signaled() || status != CompletionStatus.SUCCESS)
-                    && !queuePair.parts.sendCompletions().add(rings, request)) {
+            if (!queuePair.parts.sendCompletions().add(rings, request)) {
                 queuePair.fail(AsyncEvent.Type.QUEUE_PAIR_FATAL);
             }
         } catch (RuntimeException fault) {
             queuePair.fault(fault);
         }
-        backlog.removeOldest();
     }
 
     private synchronized void onTimer() {

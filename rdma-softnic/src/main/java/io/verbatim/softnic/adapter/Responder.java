@@ -168,7 +168,7 @@ public final class Responder {
             return refuse(Verdict.INVALID_REQUEST);
         }
         return resolve(message.remoteKey, message.remoteAddress, message.length, Access.REMOTE_ATOMIC)
-                && Atomics.execute(message, buffers.firstSegment(), buffers.firstOffset())
+                && Atomics.execute(message, buffers)
                         ? Verdict.ACCEPTED
                         : refuse(Verdict.ACCESS_VIOLATION);
     }
@@ -319,7 +319,7 @@ public final class Responder {
 
     private Verdict completeReceive(Message message, long length) {
         Message arrived = slot.entry.message;
-        arrived.operation = message.operation;
+        arrived.operation(message.operation);
         arrived.length = length;
         arrived.solicited = message.solicited;
         arrived.immediate = message.operation.hasImmediate() ? message.immediate : 0;

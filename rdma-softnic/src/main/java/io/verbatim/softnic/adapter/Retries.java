@@ -26,6 +26,9 @@ final class Retries {
     private final Timer timer;
     private Waiting waiting = Waiting.FOR_NOTHING;
     private long deadline;
+    /** Whether the timer will fire by {@link #timerDue}, which spares most waits the scheduler's lock. */
+    private boolean timerSet;
+    private long timerDue;
     private int retries;
     private long rnrRetries;
     private long firstRefusal;
@@ -42,7 +45,9 @@ final class Retries {
 
     /** The peer has taken something new, which refills both budgets. */
     void progressed() {
-        waiting = Waiting.FOR_NOTHING;
+        if (waiting != Waiting.FOR_NOTHING) { // Storing the same reference again would cost a GC barrier.
+            waiting = Waiting.FOR_NOTHING;
+        }
         retries = 0;
         rnrRetries = 0;
     }
@@ -50,6 +55,7 @@ final class Retries {
     void stop() {
         progressed();
         timer.cancel();
+        timerSet = false;
     }
 
     /** Starts the acknowledgement timeout, unless a wait is under way. */
@@ -92,10 +98,11 @@ final class Retries {
 
     /** Called when the timer fires: says which wait has ended, if any. The timer is not moved as answers come. */
     Waiting expired() {
+        timerSet = false;
         Waiting ended = waiting;
         long left = deadline - System.nanoTime();
         if (ended != Waiting.FOR_NOTHING && left > 0) {
-            timer.runWithin(left);
+            setTimer(left);
             return Waiting.FOR_NOTHING;
         }
         waiting = Waiting.FOR_NOTHING;
@@ -105,6 +112,14 @@ final class Retries {
     private void await(Waiting what, long nanos) {
         waiting = what;
         deadline = System.nanoTime() + nanos;
+        if (!timerSet || timerDue - deadline > 0) {
+            setTimer(nanos);
+        }
+    }
+
+    private void setTimer(long nanos) {
+        timerSet = true;
+        timerDue = deadline;
         timer.runWithin(nanos);
     }
 }

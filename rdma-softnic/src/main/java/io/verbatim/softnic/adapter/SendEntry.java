@@ -10,16 +10,14 @@ import java.lang.foreign.MemorySegment;
 import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** A send-queue request between its fetch and its completion. */
 public final class SendEntry extends Entry implements SendDescriptor {
     /** For fault injection alone, which keeps these two only while it is on. */
     public long postedAt;
     public boolean partlySent;
-    /** The next in the backlog, or in the list of spare entries. */
-    @Nullable
-    SendEntry next;
+    /** In the backlog. */
+    int position;
     /** Whether the link has been offered it, and it has a {@link #sequence}. */
     boolean started;
     long sequence;
@@ -30,6 +28,7 @@ public final class SendEntry extends Entry implements SendDescriptor {
     long windowLength;
     final Set<Access> windowAccess = EnumSet.noneOf(Access.class);
     private boolean signaled;
+    private boolean hasOperation;
 
     SendEntry() {
     }
@@ -58,7 +57,7 @@ public final class SendEntry extends Entry implements SendDescriptor {
     @Override
     void clear() {
         super.clear();
-        message.operation = Operation.VENDOR;
+        hasOperation = false;
         started = false;
         signaled = false;
         fenced = false;
@@ -67,9 +66,18 @@ public final class SendEntry extends Entry implements SendDescriptor {
         windowAccess.clear();
     }
 
+    /** Follows the model's last word on it. */
+    void fetched() {
+        if (!hasOperation) {
+            message.operation(Operation.VENDOR);
+        }
+        message.length = bufferBytes + inlineBytes;
+    }
+
     @Override
     public void operation(Operation operation) {
-        message.operation = operation;
+        hasOperation = true;
+        message.operation(operation);
     }
 
     @Override

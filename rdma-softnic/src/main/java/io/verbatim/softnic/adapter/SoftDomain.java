@@ -7,19 +7,40 @@ import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.softnic.model.SharedReceiveQueueModel;
 import io.verbatim.spi.QueueOwner;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A protection domain. Whoever makes objects in it closes each once, and before the domain. */
 public final class SoftDomain {
+    private static final int PAGE_BYTES = 4096;
+    private static final AtomicLong LAST_ID = new AtomicLong();
+
+    final long id = LAST_ID.incrementAndGet();
     final Adapter adapter;
     private final KeyTable keys;
+    /** What the link has provided and no region has claimed yet. */
+    private final Map<MemorySegment, SharedMemory> unclaimed = new ConcurrentHashMap<>();
 
     SoftDomain(Adapter adapter) {
         this.adapter = adapter;
         keys = adapter.keys;
+    }
+
+    /** See {@link io.verbatim.spi.DomainDriver#allocateMemory}. */
+    public MemorySegment allocateMemory(long bytes, Arena arena) {
+        SharedMemory shared = adapter.link().allocate(bytes, arena);
+        if (shared == null) {
+            return arena.allocate(bytes, PAGE_BYTES);
+        }
+        unclaimed.put(shared.segment(), shared);
+        return shared.segment();
     }
 
     public SoftRegion register(MemorySegment memory, Set<Access> access) {
@@ -28,6 +49,18 @@ public final class SoftDomain {
 
     /** Registers memory that requests name by {@code address}, under the given key or a random one. */
     public SoftRegion register(MemorySegment memory, long address, OptionalInt key, Set<Access> access) {
+        try {
+            return addRegion(memory, address, key, access);
+        } catch (RuntimeException refused) {
+            SharedMemory orphan = claimShared(memory);
+            if (orphan != null) {
+                orphan.withdraw();
+            }
+            throw refused;
+        }
+    }
+
+    private SoftRegion addRegion(MemorySegment memory, long address, OptionalInt key, Set<Access> access) {
         boolean writable = access.contains(Access.LOCAL_WRITE);
         if (!writable && (access.contains(Access.REMOTE_WRITE) || access.contains(Access.REMOTE_ATOMIC))) {
             throw invalid("REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE too");
@@ -62,7 +95,14 @@ public final class SoftDomain {
     }
 
     public void close() {
+        unclaimed.values().forEach(SharedMemory::withdraw);
         adapter.pools.release(Limit.DOMAINS);
+    }
+
+    /** Only the first region on such memory gets it: the one that owns it, and after which nothing can use it. */
+    @Nullable
+    SharedMemory claimShared(MemorySegment memory) {
+        return unclaimed.remove(memory);
     }
 
     /** Checks a request's own buffer of at least one byte, and appends it. */

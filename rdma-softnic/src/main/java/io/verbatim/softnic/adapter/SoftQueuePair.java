@@ -1,5 +1,6 @@
 package io.verbatim.softnic.adapter;
 
+import io.verbatim.Access;
 import io.verbatim.AsyncEvent;
 import io.verbatim.Limit;
 import io.verbatim.QueuePairChange;
@@ -79,6 +80,22 @@ public final class SoftQueuePair {
         return channel;
     }
 
+    /** Tells its domain from every other of this process. */
+    public long domainId() {
+        return domain.id;
+    }
+
+    /** The region of its domain that has this key. It stays open while the caller holds either lock. */
+    public @Nullable SoftRegion region(int key) {
+        return adapter.keys.region(domain, key);
+    }
+
+    /** Whether its attributes and its device let the peer write, read or run atomics. */
+    public boolean serves(Access right) {
+        return attributes.allows(right) && (right == Access.REMOTE_WRITE
+                || (attributes.responderDepth() > 0 && (right == Access.REMOTE_READ || adapter.servesAtomics)));
+    }
+
     /** Sets what the device's thread runs, with no lock held, after the queue pair has entered ERROR. */
     public void whenFailed(@Nullable Runnable listener) {
         failureListener = listener;
@@ -104,6 +121,7 @@ public final class SoftQueuePair {
                 QueuePairState from = state();
                 requireTransition(from, change.state());
                 consent.run();
+                channel.changing(change.state());
                 attributes.apply(change);
                 state.set(change.state());
                 if (change.state() == QueuePairState.RESET) {
@@ -141,6 +159,9 @@ public final class SoftQueuePair {
      * @param event for a cause that no completion reports
      */
     public void fail(AsyncEvent.@Nullable Type event) {
+        if (state() != QueuePairState.RESET) {
+            channel.failing();
+        }
         if (state() != QueuePairState.RESET && state.getAndSet(QueuePairState.ERROR) != QueuePairState.ERROR) {
             if (event != null) {
                 raise(event);

@@ -236,8 +236,12 @@ public final class Injector implements FaultInjector {
     }
 
     synchronized void refresh() {
+        boolean before = on;
         on = chances().stream().anyMatch(Chance::isSet) || delayNanos > 0 || cuts.any() || requests.hasErrors()
                 || capture != null;
+        if (on && !before) {
+            adapter.link().expectFaults();
+        }
     }
 
     void requireShare(String fault, double share, boolean possible) {

@@ -33,6 +33,7 @@ import io.verbatim.uverbs.Uverbs.CreatedQueuePair;
 import io.verbatim.uverbs.Uverbs.CreatedSharedReceiveQueue;
 import io.verbatim.uverbs.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.VendorData;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -122,6 +123,11 @@ final class KernelContext implements Uverbs, Replay {
     @Override
     public void freeDomain(int handle) {
         device.run(() -> memory.domains.destroy(handle));
+    }
+
+    @Override
+    public MemorySegment allocateMemory(int domain, long bytes, Arena arena) {
+        return device.call(() -> memory.domains.get(domain)).allocateMemory(bytes, arena);
     }
 
     @Override

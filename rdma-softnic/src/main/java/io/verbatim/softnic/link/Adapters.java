@@ -28,7 +28,8 @@ public final class Adapters {
 
     /** The options that a provider on the software adapter must list. */
     public static final List<Option<?>> OPTIONS =
-            List.of(LINK, LocalOptions.FOLDER, LocalOptions.FORCE_SHARED_MEMORY, LinkOptions.ADDRESS, RoceLink.UDP_PORT,
+            List.of(LINK, LocalOptions.FOLDER, LocalOptions.SHARED_BYTES, LocalOptions.FORCE_SHARED_MEMORY,
+                    LinkOptions.ADDRESS, RoceLink.UDP_PORT,
                     IwarpLink.MPA_REVISION, LOCKED_MEMORY_LIMIT);
 
     private Adapters() {

@@ -151,7 +151,8 @@ class BetweenProcessesTest {
                 assertThatExceptionOfType(VerbsException.class).isThrownBy(() -> node.device.listen(taken))
                         .extracting(VerbsException::reason).isEqualTo(VerbsException.Reason.ADDRESS_IN_USE);
             }
-            InetSocketAddress otherHost = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.2"), simPort);
+            int port = node.device.listen(Node.loopback(0)).address().getPort();
+            InetSocketAddress otherHost = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.2"), port);
             assertThat(node.device.listen(otherHost).address()).isEqualTo(otherHost);
         }
     }
@@ -159,10 +160,10 @@ class BetweenProcessesTest {
     @Test
     @DisabledOnOs(OS.WINDOWS)
     void filesArePrivate() throws IOException {
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(folder))).isEqualTo("rwx------");
-        try (Stream<Path> files = Files.list(folder)) {
-            assertThat(files).hasSizeGreaterThanOrEqualTo(5).allSatisfy(file -> assertThat(
-                    PosixFilePermissions.toString(Files.getPosixFilePermissions(file))).isEqualTo("rw-------"));
+        try (Stream<Path> files = Files.walk(folder)) {
+            assertThat(files).hasSizeGreaterThanOrEqualTo(10)
+                    .allSatisfy(file -> assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+                            .isEqualTo(Files.isDirectory(file) ? "rwx------" : "rw-------"));
         }
     }
 

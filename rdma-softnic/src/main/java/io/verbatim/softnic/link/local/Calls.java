@@ -103,7 +103,7 @@ final class Calls {
                 default -> "the peer's queue pair could not be brought up. Its own error says why";
             });
             case DISCONNECT -> connection.disconnected();
-            case GREETING, CONNECT -> throw new IllegalArgumentException(kind + " is about no connection");
+            default -> throw new IllegalArgumentException(kind + " is about no connection");
         }
     }
 

@@ -79,26 +79,36 @@ final class ConnectedChannel implements Channel {
         }
     }
 
-    /** Takes a fragment from another process, and returns whether it published an answer. */
-    boolean serve(Identity sender, Frame request, Frame answer) {
-        // The answer is published under the lock, so that it comes before any disconnection that its effect prompts.
-        synchronized (queuePair.responder()) {
-            if (remote == null || !remote.is(sender) || !expects(request.source, request.sequence)) {
-                link.adapter.count(Counter.MESSAGES_DROPPED);
-                return false;
+    /** Takes a gate that another process has opened. */
+    void admitted(Identity by, int connection, Pass pass) {
+        synchronized (requester) {
+            if (remote != null && remote.isConnection(by, connection)) {
+                requester.reach(pass);
             }
-            Verdict verdict = remote.serve(request, answer);
-            if (!reliable || verdict == Verdict.DROPPED) {
-                return false;
-            }
-            if (verdict == Verdict.ACCEPTED && remote.isBetweenMessages()) {
-                expectedSequence++;
-            }
-            answer.verdict = verdict;
-            answer.rnrTimer = queuePair.attributes().rnrTimer();
-            answer.publishAnswer(request);
-            return true;
         }
+    }
+
+    /** Takes the news that another process has accepted the requests up to this one. */
+    void acknowledged(int connection, long sequence) {
+        synchronized (requester) {
+            if (remote != null && remote.connection == connection) {
+                requester.acknowledge(sequence);
+            }
+        }
+    }
+
+    /** Takes a fragment from another process, under the responder's lock, and prepares the answer. */
+    Verdict serve(Visitor sender, Frame request, Frame answer) {
+        RemotePeer peer = remote;
+        if (peer == null || !peer.is(sender.peer()) || !expects(request.source, request.sequence)) {
+            link.adapter.count(Counter.MESSAGES_DROPPED);
+            return Verdict.DROPPED;
+        }
+        Verdict verdict = peer.arrivals.serve(sender, request, answer);
+        if (verdict == Verdict.ACCEPTED && peer.arrivals.isBetweenMessages()) {
+            expectedSequence++;
+        }
+        return verdict;
     }
 
     private int sequenceOf(SendEntry request) {
@@ -162,6 +172,15 @@ final class ConnectedChannel implements Channel {
     }
 
     @Override
+    public void changing(QueuePairState next) {
+        if (next == QueuePairState.ERROR || next == QueuePairState.RESET) {
+            failing();
+        } else if (remote != null) {
+            remote.arrivals.porter.shut();
+        }
+    }
+
+    @Override
     public void modified(QueuePairChange change) {
         if (change.state() == QueuePairState.RESET) {
             close();
@@ -179,13 +198,24 @@ final class ConnectedChannel implements Channel {
         if (remote != null && remote.isAt(next)) {
             return; // Its requests may be under way.
         }
+        close();
         peerLink = link.neighbour(next);
         Exchange exchange = peerLink != null || Identity.lidOf(next) == 0 ? null : link.doorway.open(link);
         remote = exchange == null ? null : new RemotePeer(exchange, queuePair, next);
     }
 
     @Override
+    public void failing() {
+        if (remote != null) {
+            remote.arrivals.porter.shutForGood();
+            remote.lender.shutForGood();
+        }
+    }
+
+    @Override
     public void close() {
+        failing();
+        requester.reach(null);
         remote = null;
         peerLink = null;
     }

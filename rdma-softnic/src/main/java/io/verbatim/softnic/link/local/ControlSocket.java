@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 final class ControlSocket {
     /** In the order of their codes. */
     enum Kind {
-        GREETING, CONNECT, ACCEPT, READY, REJECT, REFUSE, DISCONNECT
+        GREETING, CONNECT, ACCEPT, READY, REJECT, REFUSE, DISCONNECT, SHARE, MAPPED, UNSHARE, GATE
     }
 
     private static final Logger LOG = LoggerFactory.getLogger(ControlSocket.class);

@@ -99,15 +99,13 @@ final class DatagramChannel implements Channel {
         return true;
     }
 
-    /** Takes a datagram from another process. */
+    /** Takes a datagram from another process, under the responder's lock. */
     void receive(Identity sender, Frame frame) {
         Message message = frame.message;
         message.lid = link.identity.portLid() == 0 ? 0 : sender.portLid();
         int skipped = headerBytes(message);
-        synchronized (queuePair.responder()) {
-            queuePair.responder().datagram(message, message.global ? frame.payload(0, skipped, arrivingHeader) : null,
-                    frame.payload(skipped, frame.payloadBytes - skipped));
-        }
+        queuePair.responder().datagram(message, message.global ? frame.payload(0, skipped, arrivingHeader) : null,
+                frame.payload(skipped, frame.payloadBytes - skipped));
     }
 
     /** Sends to another process. {@code NOT_READY} means that the requester will be resumed. */
@@ -129,12 +127,13 @@ final class DatagramChannel implements Channel {
             if (!payload.copyTo(frame.payload(skipped, (int) payload.length()))) {
                 return Verdict.CALLER_FAULT;
             }
-            frame.service = QueuePairType.UD;
+            frame.quiet = false;
+            frame.lent = false;
             frame.destination = leaving.queuePair;
             frame.source = queuePair.number();
             frame.offset = 0;
             frame.payloadBytes = skipped + (int) payload.length();
-            frame.publishRequest(leaving);
+            frame.publishRequest(QueuePairType.UD, leaving);
             route.alertPeer();
             return Verdict.ACCEPTED;
         }

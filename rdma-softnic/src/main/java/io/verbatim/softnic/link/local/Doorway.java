@@ -4,6 +4,7 @@ import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.softnic.link.local.Registry.Claim;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -25,9 +26,12 @@ final class Doorway {
     private @Nullable Claim lid;
     private volatile @Nullable Exchange exchange;
     private volatile @Nullable String obstacle;
+    private volatile @Nullable RegionFiles regionFiles;
+    private final long sharedBytes;
     private boolean warned;
 
-    Doorway(String configuredFolder) {
+    Doorway(String configuredFolder, long sharedBytes) {
+        this.sharedBytes = sharedBytes;
         folder = configuredFolder;
         try {
             Path chosen = PrivateFolder.choose(configuredFolder);
@@ -42,6 +46,9 @@ final class Doorway {
     synchronized boolean claimLid(int wanted) {
         try {
             lid = registry == null ? null : registry.claimLid(wanted);
+            if (lid != null && registry != null) {
+                regionFiles = new RegionFiles(registry.memory(wanted), sharedBytes);
+            }
             return lid != null || registry == null;
         } catch (IOException failure) {
             shut(failure);
@@ -54,6 +61,22 @@ final class Doorway {
     Exchange open(LocalLink link) {
         Exchange running = exchange;
         return running != null ? running : start(link);
+    }
+
+    /** Null if the region must do with private memory. */
+    @Nullable
+    RegionFile allocate(long bytes, Arena arena) {
+        RegionFiles files = regionFiles;
+        return files == null ? null : files.create(bytes, arena);
+    }
+
+    /** Takes a peer's word that it has mapped a region. */
+    void mapped(long serial, Session by) {
+        RegionFiles files = regionFiles;
+        RegionFile file = files == null ? null : files.find(serial);
+        if (file != null) {
+            file.mapped(by);
+        }
     }
 
     /** Why other processes are out of reach, with the remedy; null if they are not. */
@@ -96,6 +119,10 @@ final class Doorway {
         Map<String, Long> counts = new LinkedHashMap<>();
         counts.put("sessions_opened", running == null ? 0 : running.sessionsOpened.sum());
         counts.put("sessions_broken", running == null ? 0 : running.sessionsBroken.sum());
+        RegionFiles files = regionFiles;
+        counts.put("regions_shared", files == null ? 0 : files.shared.sum());
+        counts.put("regions_not_shared", files == null ? 0 : files.unshared.sum());
+        counts.put("peer_regions_mapped", running == null ? 0 : running.regionsMapped.sum());
         return counts;
     }
 
@@ -109,6 +136,10 @@ final class Doorway {
         }
         if (running != null) {
             running.stop();
+        }
+        RegionFiles files = regionFiles;
+        if (files != null) {
+            files.close();
         }
         if (held != null) {
             held.release();

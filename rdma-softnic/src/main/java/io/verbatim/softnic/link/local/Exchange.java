@@ -39,6 +39,7 @@ final class Exchange {
     final Progress progress;
     final LongAdder sessionsOpened = new LongAdder();
     final LongAdder sessionsBroken = new LongAdder();
+    final LongAdder regionsMapped = new LongAdder();
     private final Selector selector;
     private final ServerSocketChannel server;
     private final Thread thread;
@@ -130,17 +131,18 @@ final class Exchange {
 
     private void run() {
         Consumer<SelectionKey> handler = this::serve;
+        int ready = 0;
         while (!stopped) {
             try {
                 for (Runnable task; (task = tasks.poll()) != null;) {
                     task.run();
                 }
                 Thread.interrupted(); // A stray interrupt would turn every later wait into a spin.
-                Progress.Next next = progress.attend();
+                Progress.Next next = progress.attend(ready > 0);
                 if (next == Progress.Next.WORK || stopped) {
-                    selector.selectNow(handler);
+                    ready = selector.selectNow(handler);
                 } else {
-                    selector.select(handler, next == Progress.Next.NAP ? NAP_MILLIS : 0);
+                    ready = selector.select(handler, next == Progress.Next.NAP ? NAP_MILLIS : 0);
                 }
             } catch (IOException | RuntimeException | InternalError failure) {
                 LOG.error("The local link of {} met a failure, and goes on", link.adapter, failure);

@@ -1,8 +1,8 @@
 package io.verbatim.softnic.link.local;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
@@ -14,18 +14,20 @@ import java.util.List;
 
 /**
  * A fragment of a request, or the answer to one. The header is copied out of the ring before it is checked, so the peer
- * cannot change it afterwards. Reused.
+ * cannot change it afterwards. Reused. Fields that share a word are listed from its low bits up.
  *
  * <pre>
- * 0      4      5         6       7        8             12       16         20
- * +------+------+---------+-------+--------+-------------+--------+----------+
- * | size | code | service | flags | detail | destination | source | sequence |
- * +------+------+---------+-------+--------+-------------+--------+----------+
- * 20           24       28       32        40    44          48
- * +------------+--------+--------+---------+-----+-----------+---------+
- * | connection | length | offset | address | key | immediate | payload |
- * +------------+--------+--------+---------+-----+-----------+---------+
+ * 0      4                              8                     16                     24
+ * +------+------------------------------+---------------------+----------------------+
+ * | size | code, service, flags, detail | destination, source | sequence, connection |
+ * +------+------------------------------+---------------------+----------------------+
+ * 24               32        40               48
+ * +----------------+---------+----------------+---------+
+ * | length, offset | address | key, immediate | payload |
+ * +----------------+---------+----------------+---------+
  * </pre>
+ *
+ * An answer has an atomic's result for the address, and in the next word the ring position after its request.
  */
 final class Frame {
     static final int HEADER_BYTES = 48;
@@ -33,20 +35,17 @@ final class Frame {
     /** The payload of an atomic: compare, its mask, operand, its mask. */
     static final int OPERAND_BYTES = 4 * Long.BYTES;
     static final int CODE_OFFSET = 4;
-    private static final int SERVICE_OFFSET = 5;
-    private static final int FLAGS_OFFSET = 6;
-    private static final int DETAIL_OFFSET = 7;
-    private static final int DESTINATION_OFFSET = 8;
-    private static final int SOURCE_OFFSET = 12;
+    private static final int QUEUE_PAIRS_OFFSET = 8;
     private static final int SEQUENCE_OFFSET = 16;
-    private static final int CONNECTION_OFFSET = 20;
     private static final int LENGTH_OFFSET = 24;
-    private static final int OFFSET_OFFSET = 28;
     private static final int ADDRESS_OFFSET = 32;
     private static final int KEY_OFFSET = 40;
-    private static final int IMMEDIATE_OFFSET = 44;
-    private static final int SOLICITED = 1;
-    private static final int GLOBAL = 2;
+    private static final int SERVICE_SHIFT = 8;
+    private static final int SOLICITED = 1 << 16;
+    private static final int GLOBAL = 1 << 17;
+    private static final int QUIET = 1 << 18;
+    private static final int LENT = 1 << 19;
+    private static final int DETAIL_SHIFT = 24;
     private static final int LAST_QUEUE_PAIR = 0xff_ffff;
     private static final int LAST_SERVICE_LEVEL = 15;
     private static final int LAST_RNR_TIMER = 31;
@@ -57,12 +56,12 @@ final class Frame {
                     Operation.MASKED_COMPARE_AND_SWAP, Operation.MASKED_FETCH_AND_ADD));
     private static final Codes<QueuePairType> SERVICES = new Codes<>(QueuePairType.class,
             List.of(QueuePairType.RC, QueuePairType.UC, QueuePairType.UD));
-    private static final Codes<Verdict> VERDICTS = new Codes<>(Verdict.class, List.of(Verdict.ACCEPTED,
-            Verdict.NOT_READY, Verdict.INVALID_REQUEST, Verdict.ACCESS_VIOLATION, Verdict.OPERATION_FAILED));
+    private static final Codes<Verdict> VERDICTS = new Codes<>(Verdict.class,
+            List.of(Verdict.ACCEPTED, Verdict.NOT_READY, Verdict.INVALID_REQUEST, Verdict.ACCESS_VIOLATION,
+                    Verdict.OPERATION_FAILED, Verdict.DROPPED, Verdict.CALLER_FAULT));
 
     /** Of a request that was read. An answer sets only {@link Message#original}. */
     final Message message = new Message();
-    QueuePairType service = QueuePairType.RC;
     int destination;
     int source;
     int sequence;
@@ -71,40 +70,69 @@ final class Frame {
     /** In a request, where this fragment starts in its message; in an answer, how much has been taken. */
     long offset;
     int payloadBytes;
-    Verdict verdict = Verdict.ACCEPTED;
+    /** Whether the request is to be answered only if it is not accepted; see {@link Receipts}. */
+    boolean quiet;
+    /** Whether the payload only says where the data lies; see {@link Loan}. */
+    boolean lent;
     int rnrTimer;
+    /** Of an answer that was read: the position after its request. */
+    long requestEnd;
     private final Ring ring;
     private final Buffers payload = new Buffers();
+    /** The word of code, service, flags and detail that was read. */
+    private int kind;
 
     Frame(Ring ring) {
         this.ring = ring;
     }
 
-    /** Part of the payload of the ring's current frame, in a list that the next call reuses. */
+    /** Of a request that was read. */
+    QueuePairType service() {
+        return SERVICES.at((byte) (kind >> SERVICE_SHIFT));
+    }
+
+    /** Of an answer that was read. */
+    Verdict verdict() {
+        return VERDICTS.at((byte) kind);
+    }
+
+    /** How much of its message a request stands for, unless it is an atomic. */
+    int dataBytes() {
+        return lent ? Loan.bytesAt(message.length, offset) : payloadBytes;
+    }
+
+    MemorySegment memory() {
+        return ring.memory();
+    }
+
+    /** Where the payload of the ring's current frame starts in {@link #memory}. */
+    long payloadOffset() {
+        return ring.frame() + HEADER_BYTES;
+    }
+
+    /** Part of that payload, in a list that the next call reuses. */
     Buffers payload(int from, int bytes) {
         return payload(from, bytes, payload);
     }
 
     Buffers payload(int from, int bytes, Buffers list) {
-        return list.wrap(ring.memory(), ring.frame() + HEADER_BYTES + from, bytes);
+        return list.wrap(ring.memory(), payloadOffset() + from, bytes);
     }
 
     /** Writes the header from this frame's fields and the request's, and publishes the frame. */
-    void publishRequest(Message request) {
+    void publishRequest(QueuePairType service, Message request) {
         MemorySegment memory = ring.memory();
         long at = ring.frame();
+        Operation operation = request.operation;
         boolean datagram = service == QueuePairType.UD;
-        writeCommon(memory, at, OPERATIONS.of(request.operation),
-                datagram ? request.serviceLevel & LAST_SERVICE_LEVEL : 0);
-        memory.set(JAVA_BYTE, at + SERVICE_OFFSET, SERVICES.of(service));
-        memory.set(JAVA_BYTE, at + FLAGS_OFFSET,
-                (byte) ((request.solicited ? SOLICITED : 0) | (request.global ? GLOBAL : 0)));
-        memory.set(JAVA_INT, at + LENGTH_OFFSET, (int) request.length);
-        memory.set(JAVA_LONG, at + ADDRESS_OFFSET, request.remoteAddress);
-        memory.set(JAVA_INT, at + KEY_OFFSET, datagram ? request.queueKey : request.remoteKey);
-        memory.set(JAVA_INT, at + IMMEDIATE_OFFSET,
-                request.operation.hasImmediate() ? request.immediate : request.keyToInvalidate);
-        if (request.operation.isAtomic()) {
+        int flags = (request.solicited ? SOLICITED : 0) | (request.global ? GLOBAL : 0) | (quiet ? QUIET : 0)
+                | (lent ? LENT : 0);
+        int detail = datagram ? request.serviceLevel & LAST_SERVICE_LEVEL : 0;
+        long keys = pair(datagram ? request.queueKey : request.remoteKey,
+                operation.hasImmediate() ? request.immediate : request.keyToInvalidate);
+        writeHeader(OPERATIONS.of(operation) | SERVICES.of(service) << SERVICE_SHIFT | flags | detail << DETAIL_SHIFT,
+                (int) request.length, request.remoteAddress, keys);
+        if (operation.isAtomic()) {
             memory.set(JAVA_LONG, at + HEADER_BYTES, request.compare);
             memory.set(JAVA_LONG, at + HEADER_BYTES + Long.BYTES, request.compareMask);
             memory.set(JAVA_LONG, at + HEADER_BYTES + 2 * Long.BYTES, request.operand);
@@ -114,87 +142,113 @@ final class Frame {
     }
 
     void readRequest(int bytes) {
-        MemorySegment memory = ring.memory();
-        long at = ring.frame();
-        readCommon(memory, at, bytes);
-        service = SERVICES.at(memory.get(JAVA_BYTE, at + SERVICE_OFFSET));
-        int flags = memory.get(JAVA_BYTE, at + FLAGS_OFFSET);
-        message.operation = OPERATIONS.at(memory.get(JAVA_BYTE, at + CODE_OFFSET));
-        message.solicited = (flags & SOLICITED) != 0;
-        message.global = (flags & GLOBAL) != 0;
-        message.serviceLevel = within("service level", memory.get(JAVA_BYTE, at + DETAIL_OFFSET), LAST_SERVICE_LEVEL);
+        readHeader(bytes);
+        Operation operation = OPERATIONS.at((byte) kind);
+        message.operation(operation);
+        message.solicited = (kind & SOLICITED) != 0;
+        message.global = (kind & GLOBAL) != 0;
+        quiet = (kind & QUIET) != 0;
+        lent = (kind & LENT) != 0;
+        message.serviceLevel = within("service level", kind >> DETAIL_SHIFT, LAST_SERVICE_LEVEL);
         message.queuePair = source;
-        message.length = Integer.toUnsignedLong(memory.get(JAVA_INT, at + LENGTH_OFFSET));
-        message.remoteAddress = memory.get(JAVA_LONG, at + ADDRESS_OFFSET);
-        message.remoteKey = memory.get(JAVA_INT, at + KEY_OFFSET);
+        message.remoteAddress = message.original;
+        message.remoteKey = (int) requestEnd;
         message.queueKey = message.remoteKey;
-        message.immediate = memory.get(JAVA_INT, at + IMMEDIATE_OFFSET);
+        message.immediate = high(requestEnd);
         message.keyToInvalidate = message.immediate;
-        if (!isWellFormed()) {
-            throw new PeerFault("a %s on %s has %d bytes at offset %d of %d".formatted(message.operation, service,
-                    bytes, offset, message.length));
+        if (!isWellFormed(operation, service())) {
+            throw malformed();
         }
-        if (message.operation.isAtomic()) {
-            message.compare = memory.get(JAVA_LONG, at + HEADER_BYTES);
-            message.compareMask = memory.get(JAVA_LONG, at + HEADER_BYTES + Long.BYTES);
-            message.operand = memory.get(JAVA_LONG, at + HEADER_BYTES + 2 * Long.BYTES);
-            message.operandMask = memory.get(JAVA_LONG, at + HEADER_BYTES + 3 * Long.BYTES);
+        if (operation.isAtomic()) {
+            MemorySegment memory = ring.memory();
+            long at = payloadOffset();
+            message.compare = memory.get(JAVA_LONG, at);
+            message.compareMask = memory.get(JAVA_LONG, at + Long.BYTES);
+            message.operand = memory.get(JAVA_LONG, at + 2 * Long.BYTES);
+            message.operandMask = memory.get(JAVA_LONG, at + 3 * Long.BYTES);
         }
     }
 
-    /** Publishes this frame's verdict, timer, offset and payload as the answer to a request that was read. */
-    void publishAnswer(Frame request) {
+    /** Publishes the verdict and this frame's timer, offset and payload as the answer to the request being read. */
+    void publishAnswer(Frame request, Verdict verdict) {
         destination = request.source;
         source = request.destination;
         sequence = request.sequence;
         connection = request.connection;
-        writeCommon(ring.memory(), ring.frame(), VERDICTS.of(verdict), rnrTimer);
-        ring.memory().set(JAVA_LONG, ring.frame() + ADDRESS_OFFSET, message.original);
+        writeHeader(VERDICTS.of(verdict) | rnrTimer << DETAIL_SHIFT, 0, message.original,
+                request.ring.endOfFrame(request.payloadBytes));
         ring.publish(payloadBytes);
     }
 
     void readAnswer(int bytes) {
-        MemorySegment memory = ring.memory();
-        long at = ring.frame();
-        readCommon(memory, at, bytes);
-        verdict = VERDICTS.at(memory.get(JAVA_BYTE, at + CODE_OFFSET));
-        rnrTimer = within("RNR timer", memory.get(JAVA_BYTE, at + DETAIL_OFFSET), LAST_RNR_TIMER);
-        message.original = memory.get(JAVA_LONG, at + ADDRESS_OFFSET);
+        readHeader(bytes);
+        rnrTimer = within("RNR timer", kind >> DETAIL_SHIFT, LAST_RNR_TIMER);
     }
 
-    private boolean isWellFormed() {
-        Operation operation = message.operation;
+    static long pair(int low, int high) {
+        return Integer.toUnsignedLong(low) | (long) high << Integer.SIZE;
+    }
+
+    static int high(long pair) {
+        return (int) (pair >>> Integer.SIZE);
+    }
+
+    private boolean isWellFormed(Operation operation, QueuePairType service) {
+        boolean pushes = operation.isSend() || operation.isWrite();
+        if ((quiet || lent) && (service != QueuePairType.RC || !pushes)) {
+            return false;
+        }
         if (service == QueuePairType.UD) {
             return (operation == Operation.SEND || operation == Operation.SEND_WITH_IMMEDIATE) && offset == 0
                     && message.length <= LocalLink.MTU
                     && payloadBytes == DatagramChannel.headerBytes(message) + message.length;
         }
-        if (service == QueuePairType.UC
-                && (operation == Operation.SEND_WITH_INVALIDATE || !(operation.isSend() || operation.isWrite()))) {
+        if (service == QueuePairType.UC && (operation == Operation.SEND_WITH_INVALIDATE || !pushes)) {
             return false;
+        }
+        if (lent) {
+            return offset < message.length && payloadBytes == Loan.payloadBytes(dataBytes());
         }
         return operation.isAtomic()
                 ? offset == 0 && payloadBytes == OPERAND_BYTES
                 : payloadBytes == Math.min(LARGEST_PAYLOAD, message.length - offset);
     }
 
-    private void writeCommon(MemorySegment memory, long at, byte code, int detail) {
-        memory.set(JAVA_BYTE, at + CODE_OFFSET, code);
-        memory.set(JAVA_BYTE, at + DETAIL_OFFSET, (byte) detail);
-        memory.set(JAVA_INT, at + DESTINATION_OFFSET, destination);
-        memory.set(JAVA_INT, at + SOURCE_OFFSET, source);
-        memory.set(JAVA_INT, at + SEQUENCE_OFFSET, sequence);
-        memory.set(JAVA_INT, at + CONNECTION_OFFSET, connection);
-        memory.set(JAVA_INT, at + OFFSET_OFFSET, (int) offset);
+    private PeerFault malformed() {
+        return new PeerFault("a %s on %s has %d bytes at offset %d of %d".formatted(message.operation, service(),
+                payloadBytes, offset, message.length));
     }
 
-    private void readCommon(MemorySegment memory, long at, int bytes) {
+    private void writeHeader(int codes, int length, long address, long last) {
+        MemorySegment memory = ring.memory();
+        long at = ring.frame();
+        memory.set(JAVA_INT_UNALIGNED, at + CODE_OFFSET, codes);
+        memory.set(JAVA_LONG_UNALIGNED, at + QUEUE_PAIRS_OFFSET, pair(destination, source));
+        memory.set(JAVA_LONG_UNALIGNED, at + SEQUENCE_OFFSET, pair(sequence, connection));
+        memory.set(JAVA_LONG_UNALIGNED, at + LENGTH_OFFSET, pair(length, (int) offset));
+        memory.set(JAVA_LONG_UNALIGNED, at + ADDRESS_OFFSET, address);
+        memory.set(JAVA_LONG_UNALIGNED, at + KEY_OFFSET, last);
+    }
+
+    /** Takes the last two words as an answer's. */
+    private void readHeader(int bytes) {
+        MemorySegment memory = ring.memory();
+        long at = ring.frame();
+        int codes = memory.get(JAVA_INT_UNALIGNED, at + CODE_OFFSET);
+        long queuePairs = memory.get(JAVA_LONG_UNALIGNED, at + QUEUE_PAIRS_OFFSET);
+        long numbers = memory.get(JAVA_LONG_UNALIGNED, at + SEQUENCE_OFFSET);
+        long extent = memory.get(JAVA_LONG_UNALIGNED, at + LENGTH_OFFSET);
+        long address = memory.get(JAVA_LONG_UNALIGNED, at + ADDRESS_OFFSET);
+        requestEnd = memory.get(JAVA_LONG_UNALIGNED, at + KEY_OFFSET);
+        message.original = address;
+        kind = codes;
         payloadBytes = bytes;
-        destination = memory.get(JAVA_INT, at + DESTINATION_OFFSET);
-        source = within("queue pair", memory.get(JAVA_INT, at + SOURCE_OFFSET), LAST_QUEUE_PAIR);
-        sequence = memory.get(JAVA_INT, at + SEQUENCE_OFFSET);
-        connection = memory.get(JAVA_INT, at + CONNECTION_OFFSET);
-        offset = Integer.toUnsignedLong(memory.get(JAVA_INT, at + OFFSET_OFFSET));
+        destination = (int) queuePairs;
+        source = within("queue pair", high(queuePairs), LAST_QUEUE_PAIR);
+        sequence = (int) numbers;
+        connection = high(numbers);
+        message.length = Integer.toUnsignedLong((int) extent);
+        offset = extent >>> Integer.SIZE;
     }
 
     private static int within(String field, int value, int last) {

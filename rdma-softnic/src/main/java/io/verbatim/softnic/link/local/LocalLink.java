@@ -15,6 +15,7 @@ import io.verbatim.VerbsException.Reason;
 import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.adapter.Channel;
 import io.verbatim.softnic.adapter.Link;
+import io.verbatim.softnic.adapter.SharedMemory;
 import io.verbatim.softnic.adapter.SoftQueuePair;
 import io.verbatim.softnic.fault.Injector;
 import io.verbatim.spi.ConnectionDriver;
@@ -24,6 +25,7 @@ import io.verbatim.spi.ListenerEvents;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.driver.NumberTable;
+import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
@@ -58,7 +60,7 @@ public final class LocalLink implements Link {
         this.adapter = adapter;
         injector = adapter.injector();
         forcesSharedMemory = settings.get(LocalOptions.FORCE_SHARED_MEMORY);
-        doorway = new Doorway(settings.get(LocalOptions.FOLDER));
+        doorway = new Doorway(settings.get(LocalOptions.FOLDER), settings.get(LocalOptions.SHARED_BYTES));
         if (forcesSharedMemory && doorway.obstacle() != null) {
             throw new VerbsException(Reason.UNAVAILABLE,
                     "Cannot open " + adapter + " with verbatim.force-shared-memory: " + doorway.obstacle());
@@ -131,6 +133,11 @@ public final class LocalLink implements Link {
     }
 
     @Override
+    public @Nullable SharedMemory allocate(long bytes, Arena arena) {
+        return doorway.allocate(bytes, arena);
+    }
+
+    @Override
     public Channel attach(SoftQueuePair queuePair) {
         return queuePair.type() == QueuePairType.UD
                 ? new DatagramChannel(this, queuePair)
@@ -151,6 +158,11 @@ public final class LocalLink implements Link {
     @Override
     public boolean progress() {
         return progress.poll();
+    }
+
+    @Override
+    public void expectFaults() {
+        progress.shutGates();
     }
 
     @Override

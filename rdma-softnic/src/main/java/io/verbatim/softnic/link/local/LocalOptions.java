@@ -9,6 +9,11 @@ public final class LocalOptions {
             "The private folder in which processes on the local link meet; unset, verbatim-USER in /dev/shm or else in"
                     + " the temporary folder",
             "").shared();
+    /** {@code verbatim.local-shared-bytes}. */
+    public static final Option<Long> SHARED_BYTES = Option.longInteger("local-shared-bytes",
+            "How much of the memory that a device's domains allocate may lie in the local link's folder, where other"
+                    + " processes reach it with one copy",
+            1L << 30, 0, Long.MAX_VALUE).shared();
     /** {@code verbatim.force-shared-memory}. */
     public static final Option<Boolean> FORCE_SHARED_MEMORY = Option.flag("force-shared-memory",
             "Make the local link treat this JVM's devices as if each were in another process; for tests", false)

@@ -17,7 +17,8 @@ final class Progress {
 
     /** For each session in one turn. */
     private static final int BATCH = 64;
-    private static final int WHOLE_RING = Ring.CAPACITY / Ring.ALIGNMENT;
+    private static final int WHOLE_RING = Ring.CAPACITY / Ring.ALIGNMENT + 1;
+    private static final int POLLS_PER_THOROUGH = 256;
     private static final int TRIES_FOR_TURN = 16;
     private static final long TURN_WAIT_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
@@ -28,6 +29,8 @@ final class Progress {
     /** Set while the link's thread waits for the turn, which a spinning poller would otherwise keep from it. */
     private volatile boolean wanted;
     private int missedTurns;
+    /** The link's thread resets it without the turn. If that is lost, its next look does it again. */
+    private int pollsUntilThorough;
 
     /** For a thread that polls. Returns whether it did anything. */
     boolean poll() {
@@ -35,8 +38,13 @@ final class Progress {
             return false;
         }
         try {
-            boolean moved = advance();
-            if (moved) {
+            boolean thorough = --pollsUntilThorough < 0;
+            if (thorough) {
+                pollsUntilThorough = POLLS_PER_THOROUGH;
+            }
+            boolean moved = advance(thorough);
+            // A thorough poll may be the last before a sleep.
+            if (moved && !thorough && !pollersKeepUp.getOpaque()) {
                 pollersKeepUp.setRelease(true);
             }
             return moved;
@@ -54,28 +62,33 @@ final class Progress {
         if (tryTurn()) {
             try {
                 announceSleep();
+                pollsUntilThorough = 0;
             } finally {
                 endTurn();
             }
         }
     }
 
-    /** For the link's thread. */
-    Next attend() {
+    /** For the link's thread. {@code called} says that a socket has had something for it. */
+    Next attend(boolean called) {
         boolean polled = pollersKeepUp.getAndSet(false);
+        if (polled && !called) { // Taking work from the pollers would only slow them.
+            pollsUntilThorough = 0;
+            return Next.NAP;
+        }
         if (!tryTurn()) {
             return polled || ++missedTurns > TRIES_FOR_TURN ? Next.NAP : Next.WORK;
         }
         try {
             missedTurns = 0;
-            if (advance()) {
+            if (advance(true)) {
                 return Next.WORK;
             }
             if (polled) {
                 return Next.NAP;
             }
             announceSleep();
-            return advance() ? Next.WORK : Next.SLEEP;
+            return advance(true) ? Next.WORK : Next.SLEEP;
         } finally {
             endTurn();
         }
@@ -87,11 +100,20 @@ final class Progress {
         try {
             for (Session session : sessions) {
                 if (session.peer().gidLow() == peer.gidLow()) {
-                    advance(session, WHOLE_RING);
+                    advance(session, WHOLE_RING, true);
                 }
             }
         } finally {
             endTurn();
+        }
+    }
+
+    /** Sends every peer back to the rings. */
+    void shutGates() {
+        for (Session session : sessions) {
+            if (session instanceof Visitor) {
+                session.gates.shutAll();
+            }
         }
     }
 
@@ -112,17 +134,17 @@ final class Progress {
         endTurn();
     }
 
-    private boolean advance() {
+    private boolean advance(boolean thorough) {
         boolean moved = false;
         for (Session session : sessions) {
-            moved |= advance(session, BATCH);
+            moved |= advance(session, BATCH, thorough);
         }
         return moved;
     }
 
-    private static boolean advance(Session session, int limit) {
+    private static boolean advance(Session session, int limit, boolean thorough) {
         try {
-            return session.fault() == null && session.advance(limit) > 0;
+            return session.fault() == null && session.advance(limit, thorough);
         } catch (RuntimeException | InternalError fault) { // The error is how the JVM reports a truncated file.
             session.fail(fault);
             return false;

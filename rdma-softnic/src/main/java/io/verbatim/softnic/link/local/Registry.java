@@ -1,5 +1,6 @@
 package io.verbatim.softnic.link.local;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -38,7 +39,7 @@ final class Registry {
     private static final String CLAIMS = "claims";
     private static final String ANY_HOST = "any";
     private static final Pattern NAME = Pattern
-            .compile("([1-9]\\d{0,4})\\.(?:socket|rings\\.\\d+|listens\\.(\\d{1,5})\\.(\\w+))");
+            .compile("([1-9]\\d{0,4})\\.(?:socket|memory|rings\\.\\d+|listens\\.(\\d{1,5})\\.(\\w+))");
     /** A port's range has a byte for each host. The range of port 0 holds the LIDs. */
     private static final long BYTES_PER_PORT = 1L << Integer.SIZE;
     /** They stay open: closing any descriptor of a file would drop all of this process's locks on it. */
@@ -80,6 +81,11 @@ final class Registry {
 
     Path socket(int lid) {
         return folder.resolve(lid + ".socket");
+    }
+
+    /** The folder of a device's regions. They lie apart, since each connection lists the files here. */
+    Path memory(int lid) {
+        return folder.resolve(lid + ".memory");
     }
 
     Path rings(int lid, int serial) {
@@ -130,10 +136,18 @@ final class Registry {
         sweep(0);
     }
 
+    /** Removes a file, or a folder of files. */
     static void delete(Path file) {
         try {
+            if (Files.isDirectory(file, NOFOLLOW_LINKS)) {
+                try (DirectoryStream<Path> inside = Files.newDirectoryStream(file)) {
+                    for (Path each : inside) {
+                        Files.deleteIfExists(each);
+                    }
+                }
+            }
             Files.deleteIfExists(file);
-        } catch (IOException failure) {
+        } catch (IOException | DirectoryIteratorException failure) {
             LOG.debug("Cannot remove {}; a later sweep will", file, failure);
         }
     }

@@ -7,24 +7,27 @@ import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Buffers;
 import io.verbatim.softnic.adapter.Counter;
-import io.verbatim.softnic.adapter.Message;
 import io.verbatim.softnic.adapter.Requester;
-import io.verbatim.softnic.adapter.Responder;
 import io.verbatim.softnic.adapter.SendEntry;
 import io.verbatim.softnic.adapter.SoftQueuePair;
+import io.verbatim.softnic.adapter.SoftRegion;
 import io.verbatim.softnic.adapter.Verdict;
 import io.verbatim.softnic.link.local.Route.Admission;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An RC or UC queue pair's dealings with a peer in another process. The requester's lock guards the sending side, and
- * the responder's the receiving side.
+ * An RC or UC queue pair's dealings with a peer in another process: its requests and their answers, under the
+ * requester's lock, and its {@link Arrivals}.
  *
- * <p>The rings lose nothing, so whatever the responder has taken, its answer is on the way. It therefore ignores each
- * fragment but the next, and no retry can run a request twice. A read's fragments take up as much of the ring as their
- * answers will, so that a long read holds other queue pairs up no more than a long write.
+ * <p>A read's fragments take up as much of the ring as their answers will, so that a long read holds other queue pairs
+ * up no more than a long write.
  */
 final class RemotePeer {
+    final Arrivals arrivals;
+    /** Its gate is shut before any request is flushed or forgotten, and so given back to the application. */
+    final Porter lender = new Porter();
+    final int connection = ThreadLocalRandom.current().nextInt();
     private final Exchange exchange;
     private final SoftQueuePair queuePair;
     private final Requester requester;
@@ -33,7 +36,6 @@ final class RemotePeer {
     private final boolean global;
     private final long gidLow;
     private final Route.Waiter waiter;
-    private final int connection = ThreadLocalRandom.current().nextInt();
 
     /** The request that is partly in the ring, and how much of it is. */
     private long sending = -1;
@@ -41,8 +43,6 @@ final class RemotePeer {
     /** The request that is partly answered, and how much of it is. */
     private long answering = -1;
     private long answeredBytes;
-    /** How much of the arriving message has been taken. */
-    private long takenBytes;
 
     RemotePeer(Exchange exchange, SoftQueuePair queuePair, AddressVector path) {
         this.exchange = exchange;
@@ -52,11 +52,17 @@ final class RemotePeer {
         lid = Identity.lidOf(path);
         global = path.gid().isPresent();
         gidLow = path.gid().map(Gid::low).orElse(0L);
+        arrivals = new Arrivals(exchange.link.adapter, queuePair);
         waiter = new Route.Waiter(requester, reliable);
     }
 
     boolean is(Identity device) {
         return device.lid() == lid && device.answersTo(global, gidLow);
+    }
+
+    /** Whether what a device says about a connection is about this one, and not one from before a reset. */
+    boolean isConnection(Identity device, int named) {
+        return reliable && named == connection && is(device);
     }
 
     boolean isAt(AddressVector path) {
@@ -65,9 +71,11 @@ final class RemotePeer {
 
     /** See {@link io.verbatim.softnic.adapter.Channel#transmit}. */
     boolean transmit(SendEntry request, int sequence) {
+        Buffers whole = null;
         if (sending != request.sequence()) {
             // The whole range first, so that the peer sees nothing of a request with a bad buffer.
-            if (requester.buffersOf(request, 0, request.length()) == null) {
+            whole = requester.buffersOf(request, 0, request.length());
+            if (whole == null) {
                 requester.abandon(request, CompletionStatus.LOC_PROT_ERR);
                 return true;
             }
@@ -84,7 +92,7 @@ final class RemotePeer {
             synchronized (route) {
                 admission = route.isGreeted() && !is(route.peer()) ? Admission.LOST : route.admit(waiter);
                 if (admission == Admission.GRANTED) {
-                    readable = publishFragment(route, request, sequence);
+                    readable = publishFragment(route, request, sequence, whole);
                 }
             }
         } while (admission == Admission.GRANTED && readable && sentBytes < request.length());
@@ -110,100 +118,88 @@ final class RemotePeer {
 
     /** Takes an answer that may be about the oldest request, whose number on the link is {@code sequence}. */
     void answered(Identity from, Frame answer, SendEntry request, int sequence) {
-        if (!reliable || !is(from) || answer.connection != connection || answer.sequence != sequence) {
+        if (!isConnection(from, answer.connection) || answer.sequence != sequence) {
             return;
         }
-        if (answer.verdict == Verdict.NOT_READY) {
-            requester.receiverNotReady(request.sequence(), answer.rnrTimer);
-        } else if (answer.verdict != Verdict.ACCEPTED) {
-            requester.refused(request.sequence(), answer.verdict.status());
-        } else {
+        Verdict verdict = answer.verdict();
+        if (verdict == Verdict.ACCEPTED) {
             accepted(answer, request);
+        } else if (verdict == Verdict.NOT_READY) {
+            requester.receiverNotReady(request.sequence(), answer.rnrTimer);
+        } else if (verdict == Verdict.CALLER_FAULT) {
+            // A loan has lapsed. If the queue pair took it back by failing, the request is flushed instead.
+            if (!lender.isShutForGood()) {
+                requester.abandon(request, CompletionStatus.LOC_PROT_ERR);
+            }
+        } else if (verdict != Verdict.DROPPED) {
+            requester.refused(request.sequence(), verdict.status());
         }
     }
 
-    /** Returns what the responder made of a fragment of the message that is due. A read's data goes into the answer. */
-    Verdict serve(Frame request, Frame answer) {
-        Responder responder = queuePair.responder();
-        Message message = request.message;
-        if (!reliable && request.offset == 0) {
-            takenBytes = 0;
-        }
-        if (request.offset != takenBytes) {
-            exchange.link.adapter.count(Counter.MESSAGES_DROPPED);
-            return Verdict.DROPPED;
-        }
-        long end = message.operation.isAtomic() ? message.length : request.offset + request.payloadBytes;
-        boolean last = end == message.length;
-        answer.payloadBytes = 0;
-        Verdict verdict = execute(responder, request, answer, last);
-        if (verdict == Verdict.CALLER_FAULT) {
-            throw new PeerFault("its file has been truncated");
-        }
-        if (verdict == Verdict.ACCEPTED) {
-            takenBytes = last ? 0 : end;
-        }
-        answer.offset = end;
-        return verdict;
-    }
-
-    /** Whether the last fragment that was accepted ended its message. */
-    boolean isBetweenMessages() {
-        return takenBytes == 0;
-    }
-
-    private static Verdict execute(Responder responder, Frame request, Frame answer, boolean last) {
-        Message message = request.message;
-        boolean first = request.offset == 0;
-        if (message.operation.isWrite()) {
-            return responder.write(message, request.payload(0, request.payloadBytes), first, last);
-        }
-        if (message.operation.isSend()) {
-            return responder.send(message, request.payload(0, request.payloadBytes), first, last);
-        }
-        if (message.operation.isAtomic()) {
-            Verdict verdict = responder.atomic(message);
-            answer.message.original = message.original;
-            return verdict;
-        }
-        // Every fragment is admitted: a later one might name another range, or follow one that was no read.
-        Verdict verdict = responder.admitRead(message);
-        if (verdict == Verdict.ACCEPTED) {
-            verdict = responder.read(message.remoteKey, message.remoteAddress + request.offset,
-                    answer.payload(0, request.payloadBytes));
-        }
-        answer.payloadBytes = verdict == Verdict.ACCEPTED ? request.payloadBytes : 0;
-        return verdict;
-    }
-
-    /** Returns false if the request's own memory has gone. */
-    private boolean publishFragment(Route route, SendEntry request, int sequence) {
+    /**
+     * Returns false if the request's own memory has gone.
+     *
+     * @param whole all of that memory, if it has just been checked
+     */
+    private boolean publishFragment(Route route, SendEntry request, int sequence, @Nullable Buffers whole) {
         Frame frame = route.request;
+        long length = request.length();
+        boolean pushes = !request.fetches();
         int bytes = fragmentAt(request, sentBytes);
-        if (!request.fetches()) {
-            Buffers data = requester.buffersOf(request, sentBytes, bytes);
-            if (data == null || !data.copyTo(frame.payload(0, bytes))) {
-                return false;
+        frame.lent = pushes && reliable && bytes >= Loan.LEAST_BYTES && lend(route, request);
+        if (frame.lent) {
+            bytes = Loan.bytesAt(length, sentBytes);
+            frame.payloadBytes = Loan.payloadBytes(bytes);
+        } else {
+            frame.payloadBytes = request.operation().isAtomic() ? Frame.OPERAND_BYTES : bytes;
+            if (pushes) {
+                Buffers data =
+                        whole != null && bytes == length ? whole : requester.buffersOf(request, sentBytes, bytes);
+                if (data == null || !data.copyTo(frame.payload(0, bytes))) {
+                    return false;
+                }
             }
         }
-        frame.service = queuePair.type();
         frame.destination = queuePair.attributes().remoteQueuePair();
         frame.source = queuePair.number();
         frame.sequence = sequence;
         frame.connection = connection;
         frame.offset = sentBytes;
-        frame.payloadBytes = request.operation().isAtomic() ? Frame.OPERAND_BYTES : bytes;
-        frame.publishRequest(request.message());
+        frame.quiet = pushes && reliable && bytes == length
+                && route.receipts.add(route.outgoing.endOfFrame(frame.payloadBytes), frame.source, connection, request);
+        frame.publishRequest(queuePair.type(), request.message());
         route.alertPeer();
         sentBytes += bytes;
         return true;
+    }
+
+    /** Writes a {@link Loan} of the next fragment into the route's frame, if the peer has the request's region mapped. */
+    private boolean lend(Route route, SendEntry request) {
+        Buffers data = requester.buffersOf(request, 0, request.length());
+        SoftRegion region = data == null ? null : requester.regionOf(request);
+        if (data == null || region == null || !(region.shared() instanceof RegionFile file)) {
+            return false;
+        }
+        if (!file.isMappedBy(route)) {
+            file.offer(route, queuePair, region);
+            return false;
+        }
+        Gate gate = lender.gateFor(route, connection);
+        if (gate == null) {
+            gate = lender.open(route, connection);
+        }
+        if (gate != null) {
+            Loan.write(route.request, region.remoteKey(), data.firstOffset() + sentBytes, gate);
+        }
+        return gate != null;
     }
 
     private void accepted(Frame answer, SendEntry request) {
         long from = answering == request.sequence() ? answeredBytes : 0;
         int bytes = fragmentAt(request, from);
         boolean reads = request.operation() == Operation.READ;
-        if (answer.offset != from + bytes || answer.payloadBytes != (reads ? bytes : 0)) {
+        boolean endsLoan = !request.fetches() && answer.offset == from + Loan.bytesAt(request.length(), from);
+        if ((answer.offset != from + bytes && !endsLoan) || answer.payloadBytes != (reads ? bytes : 0)) {
             throw new PeerFault("it answered bytes %d to %d of a %s with %d bytes that end at %d".formatted(from,
                     from + bytes, request.operation(), answer.payloadBytes, answer.offset));
         }

@@ -30,8 +30,10 @@ final class Ring {
     private static final int LARGEST_FRAME = Frame.HEADER_BYTES + Frame.LARGEST_PAYLOAD;
     private static final int OVERHANG = aligned(LARGEST_FRAME);
     static final int BYTES = FRAMES_OFFSET + CAPACITY + OVERHANG;
-    /** The largest frame, and the size word of the one after it. */
-    private static final int ROOM = OVERHANG + ALIGNMENT;
+    /** The writer clears so far ahead at a time, so that those cache misses overlap. */
+    private static final int CLEARING = 8 * ALIGNMENT;
+    /** The largest frame, and the size words after it. */
+    private static final int ROOM = OVERHANG + 2 * CLEARING;
     private static final VarHandle INT = JAVA_INT.varHandle();
     private static final VarHandle LONG = JAVA_LONG.varHandle();
 
@@ -39,6 +41,8 @@ final class Ring {
     private long position;
     /** The reader's position when the writer last looked. */
     private long consumed;
+    /** Each line from the writer's position to here starts with a zero. */
+    private long cleared;
 
     void attach(MemorySegment shared) {
         memory = shared;
@@ -50,7 +54,17 @@ final class Ring {
 
     /** Where the frame that is to be written or read next starts. */
     long frame() {
-        return FRAMES_OFFSET + (position & (CAPACITY - 1));
+        return offsetOf(position);
+    }
+
+    /** The position after that frame, if it has so much payload. Positions count bytes from the ring's first use. */
+    long endOfFrame(int payloadBytes) {
+        return position + aligned(Frame.HEADER_BYTES + payloadBytes);
+    }
+
+    /** For any thread on the writer's side: the position that the reader has {@link #release}d. Unchecked. */
+    long released() {
+        return (long) LONG.getVolatile(memory, (long) CONSUMED_OFFSET);
     }
 
     /** Whether a frame of any size fits. Small frames wait for as much room as large ones, which so cannot starve. */
@@ -58,7 +72,7 @@ final class Ring {
         if (position + ROOM - consumed <= CAPACITY) {
             return true;
         }
-        long reported = (long) LONG.getVolatile(memory, (long) CONSUMED_OFFSET);
+        long reported = released();
         if (reported < consumed || reported > position) {
             throw new PeerFault("it claims to have read " + reported + " of " + position + " bytes");
         }
@@ -79,8 +93,14 @@ final class Ring {
         long start = frame();
         int size = Frame.HEADER_BYTES + payloadBytes;
         position += aligned(size);
-        memory.set(JAVA_INT, frame(), 0); // Else the reader would take last lap's bytes for the next frame.
+        if (cleared <= position) {
+            memory.set(JAVA_INT, frame(), 0); // Else the reader would take last lap's bytes for the next frame.
+            cleared = position + ALIGNMENT;
+        }
         INT.setRelease(memory, start, size);
+        if (size <= CLEARING / 2 && cleared - position <= CLEARING / 2) {
+            clearAhead();
+        }
     }
 
     /** For the writer, after a full fence: whether it is the one that must wake the reader. */
@@ -101,7 +121,11 @@ final class Ring {
     }
 
     void consume(int payloadBytes) {
-        position += aligned(Frame.HEADER_BYTES + payloadBytes);
+        position = endOfFrame(payloadBytes);
+    }
+
+    /** Tells the writer that the frames consumed so far are done with. */
+    void release() {
         LONG.setRelease(memory, (long) CONSUMED_OFFSET, position);
     }
 
@@ -114,6 +138,17 @@ final class Ring {
     void announceSleep() {
         INT.setOpaque(memory, (long) ASLEEP_OFFSET, 1);
         VarHandle.fullFence();
+    }
+
+    private void clearAhead() {
+        for (int ahead = 0; ahead < CLEARING; ahead += ALIGNMENT) {
+            memory.set(JAVA_INT, offsetOf(cleared + ahead), 0);
+        }
+        cleared += CLEARING;
+    }
+
+    private static long offsetOf(long position) {
+        return FRAMES_OFFSET + (position & (CAPACITY - 1));
     }
 
     private boolean take(long flag) {

@@ -4,6 +4,7 @@ import io.verbatim.softnic.adapter.Requester;
 import io.verbatim.softnic.adapter.Scheduler.Timer;
 import io.verbatim.softnic.adapter.SoftQueuePair;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -58,6 +59,7 @@ final class Route extends Session {
     final int lid;
     /** To be filled and published under the monitor, after {@link #admit}. */
     final Frame request = new Frame(outgoing);
+    final Receipts receipts;
     private final Frame answer = new Frame(incoming);
     private final int serial;
     private final Path file;
@@ -71,6 +73,7 @@ final class Route extends Session {
         super(exchange);
         this.lid = lid;
         this.serial = serial;
+        receipts = new Receipts(exchange.link.adapter);
         file = exchange.registry.rings(exchange.link.identity.lid(), serial);
         stallTimer = exchange.link.adapter.scheduler().newTimer(this::checkStall);
     }
@@ -79,6 +82,7 @@ final class Route extends Session {
     void connected(SelectionKey key) throws IOException {
         RingFile rings = RingFile.create(file);
         attach(rings, rings.answers(), rings.requests());
+        gates.attach(rings.requestersGates(), rings.respondersGates());
         socket.attach(key, new Greeting(exchange.link.identity, serial));
     }
 
@@ -117,10 +121,23 @@ final class Route extends Session {
     }
 
     @Override
-    int advance(int limit) {
+    void gateOpened(ByteBuffer body) {
+        SoftQueuePair queuePair = exchange.link.adapter.queuePair(body.getInt());
+        int connection = body.getInt();
+        Pass pass = new Pass(regions, gates.peers(body.getInt(), body.getInt()), Permit.decode(body));
+        if (queuePair != null && queuePair.channel() instanceof ConnectedChannel channel) {
+            channel.admitted(peer(), connection, pass);
+        }
+    }
+
+    @Override
+    boolean advance(int limit, boolean thorough) {
+        // Read first: the answer to each frame before this position is then in sight.
+        long released = receipts.areDue(thorough) ? outgoing.released() : 0;
         int done = 0;
         for (int bytes; done < limit && (bytes = incoming.peek()) >= 0; done++) {
             answer.readAnswer(bytes);
+            receipts.answered(answer.requestEnd);
             SoftQueuePair queuePair = exchange.link.adapter.queuePair(answer.destination);
             if (queuePair != null && queuePair.channel() instanceof ConnectedChannel channel) {
                 channel.answered(this, answer);
@@ -128,12 +145,17 @@ final class Route extends Session {
             incoming.consume(bytes);
         }
         if (done > 0) {
-            madeRoom();
+            incoming.release();
+            released(false);
+        }
+        boolean moved = done > 0;
+        if (released > 0 && done < limit) {
+            moved |= receipts.settle(released);
         }
         for (int turns = waiting; turns > 0 && resumeNext(true); turns--) {
-            done++;
+            moved = true;
         }
-        return done;
+        return moved;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.verbatim.softnic.link.local;
 
+import io.verbatim.softnic.fault.Injector;
 import io.verbatim.softnic.link.local.ControlSocket.Kind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -21,6 +22,8 @@ abstract sealed class Session permits Route, Visitor {
     final Exchange exchange;
     final ControlSocket socket = new ControlSocket();
     final Calls calls = new Calls(this);
+    final Gates gates;
+    final MappedRegions regions = new MappedRegions();
     final Ring incoming = new Ring();
     final Ring outgoing = new Ring();
     private final BiConsumer<Kind, ByteBuffer> dispatcher = this::dispatch;
@@ -31,13 +34,23 @@ abstract sealed class Session permits Route, Visitor {
 
     Session(Exchange exchange) {
         this.exchange = exchange;
+        Injector injector = exchange.link.adapter.injector();
+        // Only a responder's gate lets requests bypass the injected faults.
+        gates = new Gates(() -> this instanceof Visitor && injector.isOn());
     }
 
     /** Takes the peer's first message, on the link's thread. The rings must be attached afterwards. */
     abstract void greeted(Greeting greeting) throws IOException;
 
-    /** Handles at most so many frames, and returns how much it did. The caller has the turn of {@link Progress}. */
-    abstract int advance(int limit);
+    /** Takes the news of a gate that the peer has opened, on the link's thread. */
+    abstract void gateOpened(ByteBuffer body);
+
+    /**
+     * Handles at most so many frames, and returns whether it did anything. The caller has the turn of {@link Progress}.
+     *
+     * @param thorough false if the caller will soon be back, and is better served by the first completion at once
+     */
+    abstract boolean advance(int limit, boolean thorough);
 
     final Identity peer() {
         return peer;
@@ -77,11 +90,11 @@ abstract sealed class Session permits Route, Visitor {
         }
     }
 
-    /** Follows a run of frames that were consumed. */
-    final void madeRoom() {
+    /** Follows a run of frames that were released. {@code awaited} says that the peer needs more than their room. */
+    final void released(boolean awaited) {
         VarHandle.fullFence();
-        if (incoming.takeWishForRoom()) {
-            alertPeer();
+        if ((incoming.takeWishForRoom() || awaited) && outgoing.takeSleeper()) {
+            socket.wake();
         }
     }
 
@@ -110,6 +123,9 @@ abstract sealed class Session permits Route, Visitor {
         synchronized (this) {
             closed = true;
         }
+        // Both come first: a peer that finds the socket closed takes it that nothing of its memory is being touched.
+        regions.unmapAll();
+        gates.end(fault != null);
         socket.close();
         if (file != null) {
             file.close();
@@ -121,11 +137,24 @@ abstract sealed class Session permits Route, Visitor {
         if (isGreeted() == (kind == Kind.GREETING)) {
             throw new PeerFault("it sent " + kind + " out of turn");
         }
-        if (kind != Kind.GREETING) {
-            calls.receive(kind, body);
-            return;
+        switch (kind) {
+            case GREETING -> greet(Greeting.decode(body));
+            case SHARE -> map(MappedRegions.Share.decode(body));
+            case MAPPED -> exchange.link.doorway.mapped(body.getLong(), this);
+            case UNSHARE -> regions.unmap(body.getInt());
+            case GATE -> gateOpened(body);
+            default -> calls.receive(kind, body);
         }
-        Greeting greeting = Greeting.decode(body);
+    }
+
+    private void map(MappedRegions.Share share) {
+        if (regions.map(exchange.registry.memory(peer.lid()), share)) {
+            send(Kind.MAPPED, ControlSocket.body().putLong(share.serial()));
+            exchange.regionsMapped.increment();
+        }
+    }
+
+    private void greet(Greeting greeting) {
         try {
             greeted(greeting);
         } catch (IOException failure) {

@@ -3,14 +3,22 @@ package io.verbatim.softnic.link.local;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Counter;
 import io.verbatim.softnic.adapter.SoftQueuePair;
+import io.verbatim.softnic.adapter.Verdict;
 import io.verbatim.softnic.link.local.ControlSocket.Kind;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /** The accepting end of a session: another device's requests come in, and each gets at most one answer. */
 final class Visitor extends Session {
     private final Frame request = new Frame(incoming);
     private final Frame answer = new Frame(outgoing);
+    /** Whether the last look found nothing. */
+    private boolean idle;
+    /** Of the current turn: how much has been served, and whether a requester waits to hear of it. */
+    private int served;
+    private boolean awaited;
 
     Visitor(Exchange exchange) {
         super(exchange);
@@ -21,8 +29,14 @@ final class Visitor extends Session {
         Path file = exchange.registry.rings(greeting.device().lid(), greeting.serial());
         RingFile rings = RingFile.open(file);
         attach(rings, rings.requests(), rings.answers());
+        gates.attach(rings.respondersGates(), rings.requestersGates());
         Registry.delete(file);
         greet(); // Only now, since the peer removes the file when it is greeted.
+    }
+
+    @Override
+    void gateOpened(ByteBuffer body) {
+        throw new PeerFault("it opened a gate from the wrong side");
     }
 
     @Override
@@ -38,38 +52,69 @@ final class Visitor extends Session {
     }
 
     @Override
-    int advance(int limit) {
-        int done = 0;
-        boolean answered = false;
-        for (int bytes; done < limit && (bytes = incoming.peek()) >= 0 && outgoing.askForRoom(); done++) {
-            request.readRequest(bytes);
-            answered |= serveRequest();
-            incoming.consume(bytes);
+    boolean advance(int limit, boolean thorough) {
+        // A frame that ends a wait seldom has another behind it, and looking for that would cost a cache miss.
+        int most = idle && !thorough ? 1 : limit;
+        idle = !readNext();
+        if (idle) {
+            return false;
         }
-        if (answered) {
-            alertPeer();
-        }
-        if (done > 0) {
-            madeRoom();
-        }
-        return done;
+        served = 0;
+        awaited = false;
+        boolean more;
+        do {
+            SoftQueuePair target = exchange.link.adapter.queuePair(request.destination);
+            synchronized (target == null ? request : target.responder()) {
+                more = serveRun(target, most);
+            }
+        } while (more);
+        released(awaited);
+        return true;
     }
 
-    /** Returns whether it published an answer. */
-    private boolean serveRequest() {
+    /** Serves the frames that have one destination. Returns whether another has been read, and is to be served. */
+    private boolean serveRun(@Nullable SoftQueuePair target, int most) {
+        int destination = request.destination;
+        boolean more;
+        do {
+            serve(target);
+            incoming.consume(request.payloadBytes);
+            served += 1 + request.dataBytes() / Frame.LARGEST_PAYLOAD;
+            more = served < most && readNext();
+        } while (more && request.destination == destination);
+        // Under the responder's lock, so that it comes before any disconnection that the requests' effects prompt.
+        incoming.release();
+        return more;
+    }
+
+    private boolean readNext() {
+        int bytes = incoming.peek();
+        if (bytes < 0 || !outgoing.askForRoom()) {
+            return false;
+        }
+        request.readRequest(bytes);
+        return true;
+    }
+
+    private void serve(@Nullable SoftQueuePair target) {
+        QueuePairType service = request.service();
+        Verdict verdict = Verdict.DROPPED;
+        answer.payloadBytes = 0;
         // The later fragments of a message share the fate of its first.
-        if (request.offset == 0 && exchange.link.loses(peer())) {
-            return false;
+        if (request.offset != 0 || !exchange.link.loses(peer())) {
+            if (target == null || target.type() != service) {
+                exchange.link.adapter.count(Counter.MESSAGES_DROPPED);
+            } else if (service == QueuePairType.UD) {
+                ((DatagramChannel) target.channel()).receive(peer(), request);
+            } else {
+                verdict = ((ConnectedChannel) target.channel()).serve(this, request, answer);
+            }
         }
-        SoftQueuePair target = exchange.link.adapter.queuePair(request.destination);
-        if (target == null || target.type() != request.service) {
-            exchange.link.adapter.count(Counter.MESSAGES_DROPPED);
-            return false;
+        if (service == QueuePairType.RC) {
+            awaited = true;
+            if (verdict != (request.quiet ? Verdict.ACCEPTED : Verdict.DROPPED)) {
+                answer.publishAnswer(request, verdict);
+            }
         }
-        if (request.service == QueuePairType.UD) {
-            ((DatagramChannel) target.channel()).receive(peer(), request);
-            return false;
-        }
-        return ((ConnectedChannel) target.channel()).serve(peer(), request, answer);
     }
 }

@@ -17,6 +17,7 @@ import io.verbatim.softnic.adapter.SoftCompletionQueue;
 import io.verbatim.softnic.adapter.SoftDomain;
 import io.verbatim.softnic.adapter.SoftQueuePair;
 import io.verbatim.softnic.adapter.SoftRegion;
+import io.verbatim.softnic.adapter.Verdict;
 import io.verbatim.softnic.link.Adapters;
 import io.verbatim.softnic.model.DeviceProfile;
 import io.verbatim.softnic.model.QueuePairModel;
@@ -166,7 +167,7 @@ class BrokenPeerTest implements QueuePairModel, CompletionQueueOwner {
 
                 frame.offset = 2 * READ_BYTES;
                 fillPayload(2 * READ_BYTES);
-                frame.publishAnswer(read);
+                frame.publishAnswer(read, Verdict.ACCEPTED);
                 socket.write(ByteBuffer.allocate(1));
 
                 assertGivenUp(socket);
@@ -183,7 +184,7 @@ class BrokenPeerTest implements QueuePairModel, CompletionQueueOwner {
         frame.message.remoteKey = region.remoteKey();
         frame.message.length = length;
         fillPayload(payloadBytes);
-        frame.publishRequest(frame.message);
+        frame.publishRequest(QueuePairType.RC, frame.message);
         frame.sequence++;
     }
 

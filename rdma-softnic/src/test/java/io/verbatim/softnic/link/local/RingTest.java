@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.verbatim.Operation;
+import io.verbatim.QueuePairType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -44,6 +45,7 @@ class RingTest {
                 assertThat(memory.asSlice(reader.frame() + Frame.HEADER_BYTES, bytes)
                         .mismatch(MemorySegment.ofArray(inside.remove()))).isEqualTo(-1);
                 reader.consume(bytes);
+                reader.release();
             }
         }
     }
@@ -78,17 +80,18 @@ class RingTest {
         int faults = 0;
         int rounds = 5000;
         for (int i = 0; i < rounds; i++) {
-            sent.publishRequest(sent.message);
+            sent.publishRequest(QueuePairType.RC, sent.message);
             memory.set(JAVA_BYTE, reader.frame() + random.nextInt(Frame.CODE_OFFSET, Frame.HEADER_BYTES),
                     (byte) random.nextInt(-2, 12));
             try {
                 read.readRequest(reader.peek());
-                assertThat(read.offset + read.payloadBytes).isEqualTo(read.message.length);
+                assertThat(read.offset + read.dataBytes()).isEqualTo(read.message.length);
                 assertThat(read.message.operation.isAtomic()).isFalse();
             } catch (PeerFault refused) {
                 faults++;
             }
             reader.consume(8);
+            reader.release();
         }
         assertThat(faults).isStrictlyBetween(0, rounds);
     }

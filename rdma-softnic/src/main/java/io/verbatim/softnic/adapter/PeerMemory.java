@@ -1,0 +1,30 @@
+package io.verbatim.softnic.adapter;
+
+import io.verbatim.Access;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory of an RC queue pair's peer that its requester can reach by itself. It only ever permits: whatever it does
+ * not is sent to the peer, which has the last word. The requester's lock guards it.
+ */
+public interface PeerMemory {
+    /** One of the peer's regions, mapped into this process. Touching it may find its arena closed. */
+    interface Region {
+        MemorySegment memory();
+
+        /** The address by which requests name the first byte. */
+        long start();
+
+        boolean isRegistered();
+    }
+
+    /** The region, if its key, range and domain and the rights of both it and the peer's queue pair allow this. */
+    @Nullable
+    Region find(int key, long address, long length, Access right);
+
+    /** Keeps the peer's queue pair from changing until {@link #leave}. Returns false if it has changed already. */
+    boolean enter();
+
+    void leave();
+}
