@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
 class Buffers implements BufferList {
     private static final Further[] NONE = {};
 
-    /** The flag that the list has more than one buffer. The other bits of {@link #flags} are a subclass's. */
+    // Two bits of flags. The others are a subclass's.
     static final int SEVERAL_BUFFERS = 1;
+    static final int FIRST_HAS_DATA = 1 << 1;
 
     long id;
     int flags;
@@ -41,6 +42,27 @@ class Buffers implements BufferList {
         add(region.address() + offset, length, region.localKey(), region.segment());
     }
 
+    /**
+     * Like {@link #clear} and {@link #add}. Its checks all come first, which lets the JIT drop the stores that a caller
+     * overwrites. The caller sets the flags.
+     */
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // As in add.
+    final void replaceWith(MemoryRegion region, long offset, long length) {
+        Require.within("the region", offset, length, region.size());
+        if (length > Integer.MAX_VALUE) {
+            throw badLength(length);
+        }
+        if (firstSource != region.segment()) {
+            firstSource = region.segment();
+        }
+        id = 0;
+        count = 1;
+        total = length;
+        firstAddress = region.address() + offset;
+        firstLength = (int) length;
+        firstKey = region.localKey();
+    }
+
     /** @param source the memory that {@code address} lies in, if it is known, for inline data */
     @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Storing the same reference again would cost a GC barrier.
     final void add(long address, long length, int key, @Nullable MemorySegment source) {
@@ -51,6 +73,7 @@ class Buffers implements BufferList {
             firstAddress = address;
             firstLength = (int) length;
             firstKey = key;
+            flags |= length == 0 ? 0 : FIRST_HAS_DATA;
             if (firstSource != source) {
                 firstSource = source;
             }

@@ -5,12 +5,13 @@ import io.verbatim.spi.CompletionQueueDriver;
 import io.verbatim.spi.CompletionSink;
 import io.verbatim.spi.QueuePairOwner;
 import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Completions that have left the driver and not yet reached a handler. Filling it frees the requests' slots.
  *
- * <p>Everything here runs under its lock, which is the completion queue's, except {@link #take}.
+ * <p>Everything here runs under its lock, which is the completion queue's, except {@link #handOver}.
  */
 final class CompletionBuffer extends QueueLock implements CompletionSink {
     static final int BATCH = 32;
@@ -24,7 +25,7 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
         super(locked);
     }
 
-    /** Read it under the lock, for {@link #take}. If the buffer grows later, the entries stay the same objects. */
+    /** Read it under the lock, for {@link #handOver}. If the buffer grows later, the entries stay the same objects. */
     Completion[] entries() {
         return entries;
     }
@@ -39,9 +40,35 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
         end = 0;
     }
 
-    /** For the one delivering thread, and only as often as it saw entries under the lock. */
-    Completion take(Completion[] seen) {
-        return seen[next++];
+    /**
+     * Gives the handler the next {@code ready} entries, and returns how many it got. For the one delivering thread,
+     * which saw that many under the lock and now holds none, so that the handler may post and close.
+     */
+    int handOver(CompletionHandler handler, Completion[] seen, int ready) {
+        int first = next;
+        if (ready == 1) {
+            return handOver(handler, seen[first], first) ? 1 : 0;
+        }
+        int delivered = ready;
+        for (int index = first; index < first + ready; index++) {
+            if (!handOver(handler, seen[index], index)) {
+                delivered--;
+            }
+        }
+        return delivered;
+    }
+
+    private boolean handOver(CompletionHandler handler, Completion completion, int index) {
+        next = index + 1;
+        if (completion.isDiscarded()) {
+            return false;
+        }
+        SendQueue owner = Objects.requireNonNull(completion.owner);
+        if (owner.needsAttention) {
+            owner.queuePair.control.attendNow();
+        }
+        handler.onCompletion(completion);
+        return true;
     }
 
     /**
@@ -78,6 +105,12 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
         return false;
     }
 
+    void discardAll() {
+        for (int i = next; i < end; i++) {
+            entries[i].discard();
+        }
+    }
+
     void discardAllOf(QueuePair queuePair) {
         for (int i = next; i < end; i++) {
             if (isOwn(entries[i], queuePair)) {
@@ -92,6 +125,30 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
         if (completion != null) {
             completion.succeeded(false, operation, length);
         }
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality") // As in append.
+    public void sentInARow(QueuePairOwner owner, int firstTicket, int count, Operation operation) {
+        SendQueue queue = (SendQueue) owner;
+        boolean unusual = queue.isDraining() || queue.isProbing();
+        int first = queue.widen(firstTicket);
+        Completion[] all = entries;
+        int at = end;
+        if (unusual || count <= 1 || count > all.length - at || !queue.isIssued(first + count - 1)) {
+            CompletionSink.super.sentInARow(owner, firstTicket, count, operation);
+            return;
+        }
+        for (int i = 0; i < count; i++) {
+            Completion completion = all[at + i];
+            completion.id = queue.id(first + i);
+            completion.succeeded(false, operation, 0);
+            if (completion.owner != queue) {
+                completion.owner = queue;
+            }
+        }
+        end = at + count;
+        queue.tail(first + count);
     }
 
     @Override

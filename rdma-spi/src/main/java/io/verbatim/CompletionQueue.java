@@ -6,7 +6,6 @@ import io.verbatim.spi.CompletionQueueOwner;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -232,25 +231,12 @@ public final class CompletionQueue implements AutoCloseable {
         }
     }
 
-    /** Runs with no lock held, so that the handler may post and close. */
     private int handOver(CompletionHandler handler, Completion[] entries, int ready) {
-        int delivered = 0;
         try {
-            for (int i = 0; i < ready && !closed; i++) {
-                Completion completion = buffer.take(entries);
-                if (!completion.isDiscarded()) {
-                    delivered++;
-                    SendQueue owner = Objects.requireNonNull(completion.owner);
-                    if (owner.needsAttention) {
-                        owner.queuePair.control.attendNow();
-                    }
-                    handler.onCompletion(completion);
-                }
-            }
+            return buffer.handOver(handler, entries, ready);
         } finally {
             DELIVERER.setRelease(this, 0L);
         }
-        return delivered;
     }
 
     private int cannotDeliver() {
@@ -271,6 +257,7 @@ public final class CompletionQueue implements AutoCloseable {
     private void release() {
         buffer.lock();
         closed = true;
+        buffer.discardAll();
         buffer.unlock();
         signal.raise();
         driver.close();

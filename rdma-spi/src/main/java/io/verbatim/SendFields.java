@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 /** The contents of a {@link SendRequest}, which drivers read as {@link SendWork}. */
 final class SendFields extends Buffers implements SendWork {
     // The flags, and above them one bit for the operation, so that a single test finds the usual requests.
-    static final int SIGNALED = 1 << 1;
-    static final int SOLICITED = 1 << 2;
-    static final int FENCED = 1 << 3;
-    static final int INLINE = 1 << 4;
-    static final int HAS_REMOTE = 1 << 5;
-    static final int HAS_DESTINATION = 1 << 6;
-    static final int NO_VERB = 1 << 7;
-    private static final int FIRST_OPERATION = 1 << 8;
+    static final int SIGNALED = 1 << 2;
+    static final int SOLICITED = 1 << 3;
+    static final int FENCED = 1 << 4;
+    static final int INLINE = 1 << 5;
+    static final int HAS_REMOTE = 1 << 6;
+    static final int HAS_DESTINATION = 1 << 7;
+    static final int NO_VERB = 1 << 8;
+    private static final int FIRST_OPERATION = 1 << 9;
 
     Operation operation = Operation.SEND;
     long remoteAddress;
@@ -55,11 +55,21 @@ final class SendFields extends Buffers implements SendWork {
         remoteRoom = next == Operation.SEND ? Long.MAX_VALUE : 0;
     }
 
+    /** A write or read of one buffer, in as few stores as can be. */
+    void transfer(Operation next, MemoryRegion local, long offset, long length, RemoteMemory remote,
+            long remoteOffset) {
+        // Should an argument be refused, no post must take what is left for a request.
+        flags = NO_VERB;
+        Require.within("the remote memory", remoteOffset, 0, remote.size());
+        int dataFlag = length == 0 ? 0 : FIRST_HAS_DATA;
+        setOperation(next);
+        replaceWith(local, offset, length);
+        flags = bit(next) | dataFlag;
+        remote(remote.address() + remoteOffset, remote.key(), remote.size() - remoteOffset);
+    }
+
     void become(Operation next) {
-        // Storing the same reference again would cost a GC barrier.
-        if (operation != next) {
-            operation = next;
-        }
+        setOperation(next);
         flags = (flags & (FIRST_OPERATION - 1)) | bit(next);
     }
 
@@ -81,6 +91,12 @@ final class SendFields extends Buffers implements SendWork {
     @Override
     public Operation operation() {
         return operation;
+    }
+
+    @Override
+    public boolean isSimple(Operation wanted) {
+        int simple = bit(wanted) | FIRST_HAS_DATA;
+        return (flags & (simple | SEVERAL_BUFFERS | INLINE)) == simple;
     }
 
     @Override
@@ -172,5 +188,12 @@ final class SendFields extends Buffers implements SendWork {
     @Override
     public VendorVerb vendorVerb() {
         return Objects.requireNonNull(vendorVerb);
+    }
+
+    private void setOperation(Operation next) {
+        // Storing the same reference again would cost a GC barrier.
+        if (operation != next) {
+            operation = next;
+        }
     }
 }

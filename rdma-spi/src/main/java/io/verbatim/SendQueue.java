@@ -95,6 +95,10 @@ final class SendQueue extends TicketRing implements QueuePairOwner {
             if (count > batch.length) {
                 batch = Arrays.copyOf(batch, Math.min(depth, 2 * count));
             }
+            int first = head();
+            if (count > 0 && sendable && first - tail() + count < depth && stagePlain(requests, count, first)) {
+                return handToDriver(first, count, lastSignaled(count));
+            }
             for (int i = 0; i < count; i++) {
                 stage(i, requests[i].fields);
             }
@@ -181,23 +185,41 @@ final class SendQueue extends TicketRing implements QueuePairOwner {
         }
     }
 
+    /** Stages, checks and numbers a batch in one pass, if each request is plain. The slots must be free. */
+    private boolean stagePlain(SendRequest[] requests, int count, int first) {
+        for (int i = 0; i < count; i++) {
+            SendFields request = requests[i].fields;
+            if (!rules.isPlainAndValid(request)) {
+                return false;
+            }
+            id(first + i, request.id);
+            stage(i, request);
+        }
+        return true;
+    }
+
+    /** The number, from 1, of the last signalled one among the staged requests, or else 0. */
+    private int lastSignaled(int count) {
+        int number = count;
+        while (number > 0 && !isSignaled(batch[number - 1])) {
+            number--;
+        }
+        return number;
+    }
+
     private boolean postStaged(int count) {
         if (!sendable) {
             throw queuePair.control.notSendable();
         }
         SendFields[] requests = batch;
-        int signaledCount = 0;
         boolean plain = true;
         for (int i = 0; i < count; i++) {
-            SendFields request = requests[i];
-            if (!rules.isPlainAndValid(request)) {
+            if (!rules.isPlainAndValid(requests[i])) {
                 plain = false;
                 check(i, count);
             }
-            if (isSignaled(request)) {
-                signaledCount = i + 1;
-            }
         }
+        int signaledCount = lastSignaled(count);
         int first = head();
         if (count == 0 || (first - tail() + count >= depth && !fitsNearlyFullQueue(count, signaledCount > 0))) {
             return count == 0;

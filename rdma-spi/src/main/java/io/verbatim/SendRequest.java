@@ -35,7 +35,8 @@ public final class SendRequest {
     }
 
     public SendRequest write(MemoryRegion source, long offset, long length, RemoteMemory target, long targetOffset) {
-        return write().buffer(source, offset, length).remote(target, targetOffset);
+        fields.transfer(Operation.WRITE, source, offset, length, target, targetOffset);
+        return this;
     }
 
     /** A read with no buffers and no remote memory yet. */
@@ -44,7 +45,8 @@ public final class SendRequest {
     }
 
     public SendRequest read(MemoryRegion target, long offset, long length, RemoteMemory source, long sourceOffset) {
-        return read().buffer(target, offset, length).remote(source, sourceOffset);
+        fields.transfer(Operation.READ, target, offset, length, source, sourceOffset);
+        return this;
     }
 
     /**

@@ -32,7 +32,7 @@ final class SendRules {
         datagram = layout.type() == QueuePairType.UD;
         int plainOperations = datagram ? 0 : allowed & (SENDS | WRITES | SendFields.bit(Operation.READ));
         notPlain = ~(plainOperations | SendFields.SIGNALED | SendFields.SOLICITED | SendFields.FENCED
-                | SendFields.HAS_REMOTE);
+                | SendFields.HAS_REMOTE | SendFields.FIRST_HAS_DATA);
         maxBuffers = layout.sizes().sendBuffers();
         maxReadBuffers = (int) Math.min(maxBuffers, capabilities.limit(Limit.READ_BUFFERS));
         maxInline = layout.sizes().inlineBytes();

@@ -31,7 +31,8 @@ class CompletionBufferTest {
     @Test
     void anEntryTakenAfterARewindLeavesItEmpty() {
         CompletionBuffer buffer = new CompletionBuffer(false);
-        buffer.take(buffer.entries());
+        buffer.entries()[0].discard();
+        buffer.handOver(Completion::requireSuccess, buffer.entries(), 1);
 
         assertThat(buffer.fill(new EmptyQueue(), 1)).isZero();
         assertThat(buffer.size()).isZero();

@@ -72,6 +72,7 @@ class DriverQueuePairTest {
         return fake(SendWork.class, (_, method, _) -> switch (method.getName()) {
             case "operation" -> Operation.WRITE;
             case "inline", "signaled", "solicited", "fenced" -> true;
+            case "isSimple" -> false;
             case "bufferCount", "remoteKey" -> 1;
             case "length" -> 80;
             case "totalLength", "remoteAddress" -> 80L;

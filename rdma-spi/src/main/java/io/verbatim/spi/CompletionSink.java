@@ -15,6 +15,13 @@ public interface CompletionSink {
     /** A send-queue request succeeded. The length is what a read or an atomic fetched, and otherwise 0. */
     void sent(QueuePairOwner owner, int ticket, Operation operation, int length);
 
+    /** Like {@link #sent} for {@code count} signalled sends or writes whose tickets follow each other, but cheaper. */
+    default void sentInARow(QueuePairOwner owner, int firstTicket, int count, Operation operation) {
+        for (int i = 0; i < count; i++) {
+            sent(owner, firstTicket + i, operation, 0);
+        }
+    }
+
     /**
      * A receive succeeded.
      *

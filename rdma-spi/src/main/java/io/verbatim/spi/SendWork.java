@@ -7,6 +7,14 @@ import java.lang.foreign.MemorySegment;
 public interface SendWork extends BufferList {
     Operation operation();
 
+    /**
+     * Whether it is that operation, with exactly one buffer that is neither empty nor inline. Most requests are, and
+     * with a constant for the operation this is a single test.
+     */
+    default boolean isSimple(Operation operation) {
+        return operation() == operation && bufferCount() == 1 && length(0) != 0 && !inline();
+    }
+
     boolean signaled();
 
     boolean solicited();

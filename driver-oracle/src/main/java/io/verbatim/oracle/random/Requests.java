@@ -51,7 +51,15 @@ final class Requests {
 
     /** Appends one send request to {@code text}. */
     Send send(Pair pair, boolean mustSignal, StringBuilder text) {
-        Operation operation = dice.among(operations(pair.type));
+        return send(pair, operation(pair), false, mustSignal, text);
+    }
+
+    Operation operation(Pair pair) {
+        return dice.among(operations(pair.type));
+    }
+
+    /** @param simple gives it one buffer that is not inline, if the operation has any */
+    Send send(Pair pair, Operation operation, boolean simple, boolean mustSignal, StringBuilder text) {
         boolean signaled = (mustSignal && !pair.signalAll) || dice.oneIn(2);
         text.append(' ').append(Spelling.of(operation)).append(signaled ? " signaled" : "");
         text.append(dice.maybe(4, "id=" + dice.bits(64)));
@@ -61,9 +69,9 @@ final class Requests {
         if (pair.type == QueuePairType.UD) {
             text.append(" dest=").append(dice.bits(24)).append(" qkey=").append(dice.bits(32));
         }
-        boolean inline = (operation.isSend() || operation.isWrite()) && dice.oneIn(3);
+        boolean inline = (operation.isSend() || operation.isWrite()) && !simple && dice.oneIn(3);
         boolean real = inline || dice.oneIn(2);
-        int count = dice.size(0, dice.oneIn(2) ? 1 : pair.sizes.sendBuffers());
+        int count = simple ? 1 : dice.size(0, dice.oneIn(2) ? 1 : pair.sizes.sendBuffers());
         int most = pair.type == QueuePairType.UD ? DATAGRAM_BYTES : MESSAGE_BYTES;
         int length = dice.size(0, inline ? pair.sizes.inlineBytes() : real ? SMALL_BYTES : most);
         if (operation.isAtomic()) {

@@ -31,8 +31,8 @@ public final class ScenarioGenerator {
     private static final int DEEPEST_SHARED = 40;
 
     private enum Action {
-        SEND(24), RECEIVE(12), COMPLETE(18), DELIVER(12), POLL(14), ARM(3), LAP_SENDS(3), LAP_RECEIVES(2), FAIL(1),
-        RESET(2), DESTROY(1), CREATE(2);
+        SEND(24), STREAK(4), RECEIVE(12), COMPLETE(18), DELIVER(12), POLL(14), ARM(3), LAP_SENDS(3), LAP_RECEIVES(2),
+        FAIL(1), RESET(2), DESTROY(1), CREATE(2);
 
         private final int weight;
 
@@ -86,6 +86,7 @@ public final class ScenarioGenerator {
         Completions queue = dice.oneIn(2) ? pair.sendCompletions : pair.receiveCompletions;
         switch (action) {
             case SEND -> traffic.send(pair);
+            case STREAK -> unlessFailed(pair, traffic::streak);
             case RECEIVE -> traffic.receive(pair);
             case COMPLETE -> traffic.complete(pair);
             case DELIVER -> traffic.deliver(pair);

@@ -13,10 +13,12 @@ import io.verbatim.oracle.text.Spelling;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiFunction;
 
 /** Posts, completes and polls on existing queues, as an application and its adapter might. */
 final class Traffic {
     private static final int LONGEST_CHAIN = 12;
+    private static final int LONGEST_STREAK = 24;
     private static final int MOST_POLLED = 256;
     private static final int COUNTER_RANGE = 1 << 16;
     /** About ten of 200 scenarios then pass the counters' range, which takes most of their time. */
@@ -49,12 +51,33 @@ final class Traffic {
         }
     }
 
+    /** Posts and completes a chain whose requests are mostly alike, for which drivers have paths of their own. */
+    void streak(Pair pair) {
+        int room = pair.sizes.sendDepth() - pair.sendsInUse;
+        if (room > 0) {
+            Operation usual =
+                    pair.type != QueuePairType.UD && dice.oneIn(2) ? Operation.WRITE : requests.operation(pair);
+            send(pair, dice.between(1, Math.min(room, LONGEST_STREAK)), (last, text) -> dice.oneIn(8)
+                    ? requests.send(pair, last, text)
+                    : requests.send(pair, usual, true, true, text));
+        }
+        boolean more = true;
+        while (more) {
+            more = complete(pair);
+        }
+    }
+
     private void send(Pair pair, int count, boolean mustSignal) {
+        send(pair, count, (last, text) -> requests.send(pair, mustSignal || last, text));
+    }
+
+    /** @param request appends a request's words, and is told whether that one fills the queue */
+    private void send(Pair pair, int count, BiFunction<Boolean, StringBuilder, Send> request) {
         StringBuilder text = new StringBuilder(sendCommand(pair));
         for (int i = 0; i < count; i++) {
             // A queue full of unsignalled requests could never drain.
             boolean last = ++pair.sendsInUse == pair.sizes.sendDepth();
-            pair.waiting.add(requests.send(pair, mustSignal || last, text.append(i > 0 ? " |" : "")));
+            pair.waiting.add(request.apply(last, text.append(i > 0 ? " |" : "")));
         }
         stage.run(text.toString());
         if (pair.failed) {

@@ -150,8 +150,14 @@ final class HnsQueuePair extends UverbsQueuePair {
         if (operation == null) {
             return false;
         }
-        sink.sent(owner, retireSend(header), operation, opcode >= SendWqe.READ ? Cqe.byteCount(ring, at) : 0);
+        sink.sent(owner, retireSends(header, 1), operation, opcode >= SendWqe.READ ? Cqe.byteCount(ring, at) : 0);
         return true;
+    }
+
+    /** Reports sends or writes with consecutive indexes, given the first one's header. */
+    void completeInARow(int header, int count, CompletionSink sink) {
+        sink.sentInARow(owner, retireSends(header, count), count,
+                Objects.requireNonNull(SendWqe.operation(Cqe.opcode(header))));
     }
 
     private boolean completeReceive(MemorySegment ring, long at, int header, CompletionSink sink) {
@@ -177,7 +183,7 @@ final class HnsQueuePair extends UverbsQueuePair {
 
     private void fail(int header, CompletionStatus status, int vendorStatus, CompletionSink sink) {
         boolean receive = (header & Cqe.RECEIVE) != 0;
-        sink.failed(owner, receive, receive ? receives.retire(Cqe.index(header)) : retireSend(header), status,
+        sink.failed(owner, receive, receive ? receives.retire(Cqe.index(header)) : retireSends(header, 1), status,
                 vendorStatus);
         if (status != CompletionStatus.WR_FLUSH_ERR && Cqe.status(header) != Cqe.GENERAL_ERROR) {
             flusher.flush();
@@ -185,8 +191,12 @@ final class HnsQueuePair extends UverbsQueuePair {
     }
 
     /** Neither upstream driver reads the index when every send completes, so it may not be set then. */
-    private int retireSend(int header) {
-        return signalAll ? sendsRetired++ : Cqe.index(header);
+    private int retireSends(int header, int count) {
+        if (!signalAll) {
+            return Cqe.index(header);
+        }
+        sendsRetired += count;
+        return sendsRetired - count;
     }
 
     @Override
@@ -216,9 +226,9 @@ final class HnsQueuePair extends UverbsQueuePair {
 
     @Override
     protected void discardCompletions() {
-        receiveCompletions.discard(number(), receives);
+        receiveCompletions.discard(number(), receives::retire);
         if (!sendCompletions.equals(receiveCompletions)) {
-            sendCompletions.discard(number(), receives);
+            sendCompletions.discard(number(), receives::retire);
         }
     }
 

@@ -73,12 +73,21 @@ final class SendQueue {
     }
 
     void post(SendWork[] requests, int count, int first) {
+        if (count == 1 && WqeEncoder.isSimpleTransfer(requests[0])) {
+            announce(first, 1, encoder.simpleTransfer(requests[0], offset(first)) | SendWqe.owner(first, slots),
+                    serviceLevel);
+            return;
+        }
         if (smallMtu != 0) {
             requireOnePacketEach(requests, count);
         }
-        long start = encodeBatch(requests, count, first);
+        announce(first, count, encodeBatch(requests, count, first),
+                datagram ? ((HnsAddressHandle) requests[count - 1].destination()).serviceLevel : serviceLevel);
+    }
+
+    /** @param start the first 8 bytes of the first WQE */
+    private void announce(int first, int count, long start, int level) {
         int posted = first + count;
-        int level = datagram ? ((HnsAddressHandle) requests[count - 1].destination()).serviceLevel : serviceLevel;
         boolean push = direct && count == 1;
         long at = offset(first);
         // Else the adapter could carry out half a WQE.
@@ -112,7 +121,7 @@ final class SendQueue {
         int extendedHead = extended.head;
         try {
             long start = encode(requests[0], first);
-            for (int i = 1; i < count; i++) {
+            for (int i = encodeTransfers(requests, count, first); i < count; i++) {
                 SendWqe.encodeStart(ring, offset(first + i), encode(requests[i], first + i));
             }
             return start;
@@ -122,6 +131,19 @@ final class SendQueue {
             invalidate(first, count);
             throw failure;
         }
+    }
+
+    /**
+     * Encodes the simple transfers that follow the first request, in a loop without calls, out of which the JIT moves
+     * most checks. Returns the index of the next request.
+     */
+    private int encodeTransfers(SendWork[] requests, int count, int first) {
+        int i = 1;
+        for (; i < count && WqeEncoder.isSimpleTransfer(requests[i]); i++) {
+            long at = offset(first + i);
+            SendWqe.encodeStart(ring, at, encoder.simpleTransfer(requests[i], at) | SendWqe.owner(first + i, slots));
+        }
+        return i;
     }
 
     private long encode(SendWork request, int position) {

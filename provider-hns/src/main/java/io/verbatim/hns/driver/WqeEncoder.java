@@ -30,10 +30,28 @@ final class WqeEncoder {
     }
 
     long reliable(SendWork request, long at) {
-        Operation operation = request.operation();
-        int opcode = operation == Operation.WRITE ? SendWqe.WRITE : opcode(operation);
+        return isSimpleTransfer(request) ? simpleTransfer(request, at) : anyReliable(request, at);
+    }
+
+    static boolean isSimpleTransfer(SendWork request) {
+        return request.isSimple(Operation.WRITE) || request.isSimple(Operation.READ);
+    }
+
+    /** What {@link #anyReliable} does for the commonest requests, in a straight line. */
+    long simpleTransfer(SendWork request, long at) {
+        int extension = hasExtendedRing ? extension(request, at, SendWqe.INLINE_SIZE) : 0;
+        int length = request.length(0);
+        SendWqe.encodeCounts(ring, at, 0, 1, 0);
+        SendWqe.encodeRemote(ring, at, extension, request.remoteAddress(), request.remoteKey());
+        Sge.encode(ring, at + SendWqe.PAYLOAD, request.address(0), length, request.key(0));
+        return pair((request.isSimple(Operation.WRITE) ? SendWqe.WRITE : SendWqe.READ) | reliableFlags(request),
+                length);
+    }
+
+    private long anyReliable(SendWork request, long at) {
+        int opcode = opcode(request.operation());
         int length = (int) request.totalLength();
-        int header = opcode | flags(request) | (request.fenced() ? SendWqe.STRONG_ORDER : 0);
+        int header = opcode | reliableFlags(request);
         int extension = hasExtendedRing ? extension(request, at, SendWqe.INLINE_SIZE) : 0;
         int sges;
         if (request.inline()) {
@@ -120,6 +138,10 @@ final class WqeEncoder {
             }
         }
         return used;
+    }
+
+    private static int reliableFlags(SendWork request) {
+        return flags(request) | (request.fenced() ? SendWqe.STRONG_ORDER : 0);
     }
 
     private static int flags(SendWork request) {

@@ -35,6 +35,13 @@ public final class Cqe {
     /** The one error that leaves the queue pair's state alone. */
     public static final int GENERAL_ERROR = 0x23;
 
+    /** Where the header lies in the first eight bytes, and what the next WQE index adds to it. */
+    public static final long HEADER_FIELD = 0xffff_ffffL;
+    public static final long NEXT_INDEX = 1 << 16;
+    /** The second eight bytes, and where the queue pair lies in them. */
+    public static final int SECOND_WORD = 8;
+    public static final long QUEUE_PAIR_FIELD = 0x00ff_ffff_0000_0000L;
+
     private static final int OWNER = 1 << 7;
     private static final int STATUS_SHIFT = 8;
     private static final int STATUS_MASK = 0xff;
@@ -62,6 +69,11 @@ public final class Cqe {
     /** The owner bit is set on the first lap, so a zeroed ring is empty. */
     public static boolean isReady(int header, int position, int slots) {
         return ((header & OWNER) == 0) == ((position & slots) != 0);
+    }
+
+    /** Whether it is the success of a send or a write. */
+    public static boolean isSendWithoutResult(int header) {
+        return (header & (RECEIVE | STATUS_MASK << STATUS_SHIFT)) == 0 && opcode(header) < SendWqe.READ;
     }
 
     public static int opcode(int header) {

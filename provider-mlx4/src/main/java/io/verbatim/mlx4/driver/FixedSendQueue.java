@@ -1,5 +1,6 @@
 package io.verbatim.mlx4.driver;
 
+import io.verbatim.Operation;
 import io.verbatim.mlx4.layout.ControlSegment;
 import io.verbatim.mlx4.layout.Stamp;
 import io.verbatim.mlx4.layout.Wqe;
@@ -56,8 +57,8 @@ final class FixedSendQueue extends SendQueue {
     }
 
     private void postOne(SendWork request, int position) {
-        if (WqeEncoder.isPlainWrite(request)) {
-            encoder.encodePlainWrite(request, offset(position));
+        if (request.isSimple(Operation.WRITE)) {
+            encoder.encodeSimpleWrite(request, offset(position));
             announce(position, 1, ControlSegment.ownerWord(Wqe.WRITE, isOddLap(position)));
             return;
         }
@@ -80,8 +81,8 @@ final class FixedSendQueue extends SendQueue {
             SendWork request = requests[i];
             int at = offset(first + i);
             int opcode = Wqe.WRITE;
-            if (WqeEncoder.isPlainWrite(request)) {
-                encoder.encodePlainWrite(request, at);
+            if (request.isSimple(Operation.WRITE)) {
+                encoder.encodeSimpleWrite(request, at);
             } else {
                 opcode = Wqe.opcode(request.operation());
                 encoder.encode(request, opcode, at);

@@ -117,6 +117,12 @@ final class Mlx4QueuePair extends UverbsQueuePair {
         return true;
     }
 
+    /** Reports sends or writes whose WQEs lie in neighbouring slots, given the first one's tail. */
+    void completeInARow(long tail, int count, CompletionSink sink) {
+        sink.sentInARow(owner, sends.ticket(Cqe.index(tail)), count,
+                Objects.requireNonNull(Wqe.operation(Cqe.opcode(tail))));
+    }
+
     /** The opcodes of sends and writes, which fetch nothing, are below those that get here. */
     private static int fetchedBytes(MemorySegment ring, long at, Operation operation) {
         return operation == Operation.READ ? Cqe.byteCount(ring, at) : operation.isAtomic() ? Long.BYTES : 0;
@@ -169,9 +175,9 @@ final class Mlx4QueuePair extends UverbsQueuePair {
 
     @Override
     protected void discardCompletions() {
-        receiveCompletions.discard(number(), receives);
+        receiveCompletions.discard(number(), receives::retire);
         if (!sendCompletions.equals(receiveCompletions)) {
-            sendCompletions.discard(number(), receives);
+            sendCompletions.discard(number(), receives::retire);
         }
     }
 

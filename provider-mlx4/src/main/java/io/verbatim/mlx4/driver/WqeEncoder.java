@@ -1,6 +1,5 @@
 package io.verbatim.mlx4.driver;
 
-import io.verbatim.Operation;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.mlx4.layout.AtomicSegment;
@@ -8,11 +7,12 @@ import io.verbatim.mlx4.layout.ControlSegment;
 import io.verbatim.mlx4.layout.DataSegment;
 import io.verbatim.mlx4.layout.DatagramSegment;
 import io.verbatim.mlx4.layout.InlineSegment;
-import io.verbatim.mlx4.layout.RemoteAddressSegment;
 import io.verbatim.mlx4.layout.WindowSegment;
 import io.verbatim.mlx4.layout.Wqe;
 import io.verbatim.spi.SendWork;
 import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.layout.RemoteAddressSegment;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -33,17 +33,13 @@ final class WqeEncoder {
         alwaysSet = signalAll ? ControlSegment.SIGNALED : 0;
     }
 
-    static boolean isPlainWrite(SendWork request) {
-        return request.operation() == Operation.WRITE && request.bufferCount() == 1 && !request.inline();
-    }
-
     /** What {@link #encode} does for the commonest request, in a straight line. */
-    void encodePlainWrite(SendWork request, int start) {
+    void encodeSimpleWrite(SendWork request, int start) {
         long at = start;
         ControlSegment.encodeSize(ring, at, REMOTE_END + DataSegment.SIZE, request.fenced());
         ControlSegment.encodeFlags(ring, at, flags(request), 0);
         RemoteAddressSegment.encode(ring, at + ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
-        DataSegment.encode(ring, at + REMOTE_END, request.address(0), request.length(0), request.key(0));
+        ScatterList.encodeEntry(ring, at + REMOTE_END, request.address(0), request.length(0), request.key(0));
     }
 
     /** Returns the size of the WQE, which begins at byte {@code start}. */

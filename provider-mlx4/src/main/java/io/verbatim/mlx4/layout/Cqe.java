@@ -6,7 +6,6 @@ import static io.verbatim.uverbs.layout.BigEndian.BE32;
 import static io.verbatim.uverbs.layout.BigEndian.BE64;
 import static io.verbatim.uverbs.layout.BigEndian.LOW_24_BITS;
 import static io.verbatim.uverbs.layout.BigEndian.pair;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -35,6 +34,14 @@ public final class Cqe {
     public static final int RECEIVED_WITH_INVALIDATE = 3;
     public static final int ERROR = 0x1e;
 
+    public static final long TAIL_OFFSET = 24;
+    /** The bits of a successful send's tail that mean something. */
+    public static final long SEND_FIELDS = 0xffff_0000_0000_00dfL;
+    /** What the next WQE index adds to a tail. */
+    public static final long NEXT_INDEX = 1L << 48;
+    /** Where the queue pair lies in the first eight bytes. */
+    public static final long QUEUE_PAIR_FIELD = (long) LOW_24_BITS << Integer.SIZE;
+
     private static final int IMMEDIATE_OFFSET = 4;
     private static final int SOURCE_OFFSET = 8;
     private static final int ROUTING_HEADER = 1 << 31;
@@ -44,8 +51,6 @@ public final class Cqe {
     private static final int LID_OFFSET = 14;
     private static final int STATUS_OFFSET = 16;
     private static final int BYTE_COUNT_OFFSET = 20;
-    private static final long TAIL_OFFSET = 24;
-    private static final int OWNER_OFFSET = 31;
     private static final int INDEX_SHIFT = 48;
     private static final int VENDOR_SYNDROME_SHIFT = 40;
     private static final int SYNDROME_SHIFT = 32;
@@ -95,11 +100,6 @@ public final class Cqe {
         MemorySegment.copy(ring, from, ring, to, TAIL_OFFSET);
     }
 
-    /** The caller puts the barrier after it. */
-    public static boolean isReady(MemorySegment ring, long at, boolean oddLap) {
-        return ((ring.get(JAVA_BYTE, at + OWNER_OFFSET) & ODD_LAP) != 0) == oddLap;
-    }
-
     /** Reads the tail before anything that follows. */
     public static long acquireTail(MemorySegment ring, long at) {
         return (long) TAIL.getAcquire(ring, at + TAIL_OFFSET);
@@ -111,6 +111,11 @@ public final class Cqe {
 
     public static boolean isSend(long tail) {
         return (tail & SEND) != 0;
+    }
+
+    /** Whether it is the success of a send or a write. */
+    public static boolean isSendWithoutResult(long tail) {
+        return isSend(tail) && opcode(tail) < Wqe.READ && Wqe.operation(opcode(tail)) != null;
     }
 
     public static int opcode(long tail) {

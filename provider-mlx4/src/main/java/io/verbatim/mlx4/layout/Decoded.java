@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.verbatim.Gid;
 import io.verbatim.Operation;
+import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import io.verbatim.uverbs.layout.ScatterList;
 import io.verbatim.uverbs.layout.Syndrome;
 import java.lang.foreign.MemorySegment;

@@ -1,6 +1,7 @@
 package io.verbatim.mlx4.layout;
 
 import io.verbatim.Operation;
+import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -178,9 +178,9 @@ final class Mlx5QueuePair extends UverbsQueuePair {
 
     @Override
     protected void discardCompletions() {
-        receiveCompletions.discard(number(), receives);
+        receiveCompletions.discard(number(), receives::retire);
         if (!sendCompletions.equals(receiveCompletions)) {
-            sendCompletions.discard(number(), receives);
+            sendCompletions.discard(number(), receives::retire);
         }
     }
 

@@ -9,10 +9,10 @@ import io.verbatim.mlx5.layout.AtomicSegment;
 import io.verbatim.mlx5.layout.ControlSegment;
 import io.verbatim.mlx5.layout.DatagramSegment;
 import io.verbatim.mlx5.layout.InlineSegment;
-import io.verbatim.mlx5.layout.RemoteAddressSegment;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import io.verbatim.uverbs.layout.ScatterList;
 import java.util.Set;
 

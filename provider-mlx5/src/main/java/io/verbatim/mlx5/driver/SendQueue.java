@@ -9,13 +9,13 @@ import io.verbatim.mlx5.layout.AtomicSegment;
 import io.verbatim.mlx5.layout.ControlSegment;
 import io.verbatim.mlx5.layout.Decoded;
 import io.verbatim.mlx5.layout.DoorbellRecord;
-import io.verbatim.mlx5.layout.RemoteAddressSegment;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.QueuePairOwner;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.SendWork;
 import io.verbatim.uverbs.driver.DeviceOrder;
 import io.verbatim.uverbs.driver.WqeTrace;
+import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
@@ -58,7 +58,7 @@ final class SendQueue {
     }
 
     void post(SendWork[] requests, int count, int firstTicket) {
-        if (count == 1 && pushesDirectly && WqeEncoder.isOneBufferTransfer(requests[0])) {
+        if (count == 1 && pushesDirectly && WqeEncoder.isSimpleTransfer(requests[0])) {
             pushTransfer(requests[0], firstTicket);
         } else {
             postAny(requests, count, firstTicket);
@@ -102,8 +102,10 @@ final class SendQueue {
         // Locals until the batch is whole, so that the adapter never learns of one that the encoder refused.
         int next = position;
         int fence = pendingFence;
-        long head = 0;
-        for (int i = 0; i < count; i++) {
+        int simple = count > 1 && fence == 0 ? encodeSimple(requests, count, firstTicket, next) : 0;
+        next += simple;
+        long head = simple == 0 ? 0 : ControlSegment.head(ring, encoder.offset(next - 1));
+        for (int i = simple; i < count; i++) {
             int block = next & (tickets.length - 1);
             tickets[block] = firstTicket + i;
             head = encoder.encode(requests[i], next, fence);
@@ -122,6 +124,17 @@ final class SendQueue {
         pendingFence = fence;
         publish(next);
         register.ring(head, ring, encoder.offset(ControlSegment.index(head)), push);
+    }
+
+    /** Encodes the simple requests that start a batch, in a loop without calls, out of which the JIT moves most checks. */
+    private int encodeSimple(SendWork[] requests, int count, int firstTicket, int first) {
+        int done = 0;
+        for (; done < count && encoder.isSimple(requests[done]); done++) {
+            int block = (first + done) & (tickets.length - 1);
+            tickets[block] = firstTicket + done;
+            encoder.encodeSimple(requests[done], (long) block * Wqe.BLOCK_SIZE, first + done, 0);
+        }
+        return done;
     }
 
     int ticket(int index) {

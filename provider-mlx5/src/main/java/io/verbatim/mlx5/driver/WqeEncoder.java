@@ -14,11 +14,11 @@ import io.verbatim.mlx5.layout.ControlSegment;
 import io.verbatim.mlx5.layout.DatagramSegment;
 import io.verbatim.mlx5.layout.InlineSegment;
 import io.verbatim.mlx5.layout.KeyContextSegment;
-import io.verbatim.mlx5.layout.RemoteAddressSegment;
 import io.verbatim.mlx5.layout.UmrControlSegment;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.spi.SendWork;
 import io.verbatim.spi.WindowBinding;
+import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 
@@ -55,25 +55,27 @@ final class WqeEncoder {
      * @param fence what it needs if the request asks for no fence itself
      */
     long encode(SendWork request, int position, int fence) {
-        Operation operation = request.operation();
-        if (!hasOneBuffer(request)) {
-            return encodeAny(request, position, fence);
-        }
-        if (operation == Operation.WRITE || operation == Operation.READ) {
-            RemoteAddressSegment.encode(ring, (long) offset(position) + ControlSegment.SIZE, request.remoteAddress(),
-                    request.remoteKey());
-            int opcode = operation == Operation.WRITE ? Wqe.WRITE : Wqe.READ;
-            return encodeOneBuffer(request, opcode, position, fence, REMOTE_END);
-        }
-        return operation == Operation.SEND && !datagram
-                ? encodeOneBuffer(request, Wqe.SEND, position, fence, ControlSegment.SIZE)
+        return isSimple(request)
+                ? encodeSimple(request, offset(position), position, fence)
                 : encodeAny(request, position, fence);
     }
 
     /** The commonest requests lie in one block, so they can do without loops and masks. */
-    private long encodeOneBuffer(SendWork request, int opcode, int position, int fence, int bufferOffset) {
-        long start = offset(position);
-        long head = ControlSegment.head(opcode, 0, position, queuePair, bufferOffset + ScatterList.ENTRY_SIZE);
+    boolean isSimple(SendWork request) {
+        return isSimpleTransfer(request) || (request.isSimple(Operation.SEND) && !datagram);
+    }
+
+    long encodeSimple(SendWork request, long start, int position, int fence) {
+        if (isSimpleTransfer(request)) {
+            RemoteAddressSegment.encode(ring, start + ControlSegment.SIZE, request.remoteAddress(),
+                    request.remoteKey());
+            return encodeOneBuffer(request, start, transferHead(request, position), fence, REMOTE_END);
+        }
+        long head = ControlSegment.head(Wqe.SEND, 0, position, queuePair, ControlSegment.SIZE + ScatterList.ENTRY_SIZE);
+        return encodeOneBuffer(request, start, head, fence, ControlSegment.SIZE);
+    }
+
+    private long encodeOneBuffer(SendWork request, long start, long head, int fence, int bufferOffset) {
         ScatterList.encodeEntry(ring, start + bufferOffset, request.address(0), request.length(0), request.key(0));
         ControlSegment.encode(ring, start, head, flags(request, fence), 0);
         return head;
@@ -119,19 +121,13 @@ final class WqeEncoder {
     }
 
     /** Whether the request is a write or read whose WQE is one block with one buffer. */
-    static boolean isOneBufferTransfer(SendWork request) {
-        return (request.operation() == Operation.WRITE || request.operation() == Operation.READ)
-                && hasOneBuffer(request);
-    }
-
-    private static boolean hasOneBuffer(SendWork request) {
-        return request.bufferCount() == 1 && !request.inline() && request.length(0) != 0;
+    static boolean isSimpleTransfer(SendWork request) {
+        return request.isSimple(Operation.WRITE) || request.isSimple(Operation.READ);
     }
 
     /** The head of such a request. */
     long transferHead(SendWork request, int position) {
-        return ControlSegment.head(request.operation() == Operation.WRITE ? Wqe.WRITE : Wqe.READ, 0, position,
-                queuePair,
+        return ControlSegment.head(request.isSimple(Operation.WRITE) ? Wqe.WRITE : Wqe.READ, 0, position, queuePair,
                 REMOTE_END + ScatterList.ENTRY_SIZE);
     }
 

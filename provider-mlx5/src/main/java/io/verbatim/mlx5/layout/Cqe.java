@@ -46,6 +46,12 @@ public final class Cqe {
     /** The most that fits the first half of a 128-byte entry. */
     public static final int LARGE_PAYLOAD = 64;
 
+    public static final long TAIL_OFFSET = 56;
+    /** All of the tail but the signature. */
+    public static final long TAIL_FIELDS = ~0xff00L;
+    /** What the next WQE index adds to a tail. */
+    public static final long NEXT_INDEX = 1 << 16;
+
     private static final int PATH_BITS_OFFSET = 17;
     private static final int SOURCE_LID_OFFSET = 22;
     private static final int SOURCE_OFFSET = 24;
@@ -54,7 +60,6 @@ public final class Cqe {
     private static final int BYTE_COUNT_OFFSET = 44;
     private static final int VENDOR_SYNDROME_OFFSET = 54;
     private static final int SYNDROME_OFFSET = 55;
-    private static final long TAIL_OFFSET = 56;
 
     private static final int OPCODE_SHIFT = 24;
     private static final int INDEX_SHIFT = 16;
@@ -102,9 +107,9 @@ public final class Cqe {
     }
 
     /** Whether it is that queue pair's successful send, with no payload, and ready on a lap of that parity. */
-    public static boolean isPlainSend(long tail, int queuePair, int lap) {
+    public static boolean isPlainSend(long tail, int queuePair, boolean oddLap) {
         long compared = pair(LOW_24_BITS, KIND_MASK << KIND_SHIFT | SCATTERED_SMALL | SCATTERED_LARGE | OWNER);
-        return (tail & compared) == pair(queuePair, REQUEST << KIND_SHIFT | (lap & OWNER));
+        return (tail & compared) == pair(queuePair, REQUEST << KIND_SHIFT | (oddLap ? OWNER : 0));
     }
 
     public static int kind(long tail) {

@@ -3,6 +3,7 @@ package io.verbatim.mlx5.layout;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.verbatim.Gid;
+import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 import java.util.HexFormat;

@@ -74,7 +74,6 @@ final class QedCompletionQueue extends UverbsCompletionQueue {
                 given += softwareFlush.poll(sink, limit - given);
                 break;
             }
-            DeviceOrder.afterOwnershipCheck(); // Else the other fields could be last lap's.
             QedQueuePair queuePair = handles.find(Cqe.handle(ring, position));
             if (queuePair == null) {
                 throw dropImpossibleEntry();
@@ -125,7 +124,7 @@ final class QedCompletionQueue extends UverbsCompletionQueue {
         }
         if (freed > 0) {
             for (; freed > 0; freed -= Cqe.SIZE) {
-                advance();
+                advance(1);
             }
             DeviceOrder.beforeWriteCombining(); // Else a moved entry could land on one that the device has refilled.
             ring(armFlags.get());
@@ -136,6 +135,14 @@ final class QedCompletionQueue extends UverbsCompletionQueue {
         int end = sends.widen(Cqe.sendsConsumed(ring, position));
         if (!sends.hasPosted(end)) {
             throw dropImpossibleEntry();
+        }
+        if (Cqe.status(tail) == Statuses.OK && end == sends.retired() + 1 && trace == null) {
+            int most = Math.min(limit, (ringBytes - position) / Cqe.SIZE);
+            int count = sends.completeInARow(most == 1 ? 1 : Cqe.countSendsInARow(ring, position, most), sink);
+            if (count > 0) {
+                advance(count);
+                return count;
+            }
         }
         int given = sends.complete(end, Cqe.status(tail), sink, limit);
         if (sends.retired() == end) {
@@ -187,12 +194,13 @@ final class QedCompletionQueue extends UverbsCompletionQueue {
         if (trace != null) {
             trace.completion(connection, position / Cqe.SIZE, Decoded.completion(ring, position));
         }
-        advance();
+        advance(1);
     }
 
-    private void advance() {
-        consumed++;
-        position += Cqe.SIZE;
+    /** Not past the ring's end. */
+    private void advance(int entries) {
+        consumed += entries;
+        position += entries * Cqe.SIZE;
         if (position == ringBytes) {
             position = 0;
             toggle ^= Cqe.TOGGLE;
@@ -223,7 +231,7 @@ final class QedCompletionQueue extends UverbsCompletionQueue {
     /** Steps over the entry, so that the next poll reaches those behind it. */
     private VerbsException dropImpossibleEntry() {
         String entry = Decoded.completion(ring, position);
-        advance();
+        advance(1);
         ring(armFlags.get());
         return new VerbsException(Reason.DEVICE_FAILURE, ("Completion queue 0x%x had an entry that no outstanding "
                 + "request could have caused (%s). It was dropped. This is a fault of the device or the driver.")

@@ -8,12 +8,11 @@ import io.verbatim.qed.layout.Statuses;
 import io.verbatim.spi.CompletionSink;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.SendWork;
-import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.driver.WqeTrace;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** A send ring. An entry gives only a count of consumed WQEs, so the queue keeps a note of what each one was. */
+/** A send ring, in which a WQE takes as many elements as it needs. */
 final class SendQueue extends WorkQueue {
     private final Chain chain;
     private final WqeEncoder encoder;
@@ -21,10 +20,10 @@ final class SendQueue extends WorkQueue {
     private final DpmWindow dpm;
     private final int number;
     private final @Nullable WqeTrace trace;
-    /** By ticket: the bytes that the request fetches, above its control word. */
-    private final long[] notes;
-    /** Null if a free slot always means free elements. */
-    private final @Nullable ElementBudget budget;
+    private final SendNotes notes;
+    /** Whether the elements can run out before the slots. Linux always asks for a ring that is large enough. */
+    private final boolean mayOverflow;
+    private final int largestWqe;
     private volatile boolean started;
     private volatile boolean loopback;
 
@@ -37,9 +36,9 @@ final class SendQueue extends WorkQueue {
         dpm = device.dpm();
         trace = device.trace();
         int depth = setup.sizes().sendDepth();
-        int elements = chain.bytes() / Chain.ELEMENT;
-        notes = new long[Sizes.powerOfTwo(depth)];
-        budget = elements < depth * SendWqe.MAX_ELEMENTS ? new ElementBudget(elements, depth) : null;
+        notes = new SendNotes(depth);
+        mayOverflow = chain.bytes() / Chain.ELEMENT < depth * SendWqe.MAX_ELEMENTS;
+        largestWqe = WqeEncoder.largestOf(setup.sizes());
         started = device.isIwarp();
     }
 
@@ -61,27 +60,16 @@ final class SendQueue extends WorkQueue {
             return true;
         }
         int retired = retired();
-        if (budget != null && !budget.fits(requests, count, firstTicket, retired)) {
+        if (mayOverflow && !fits(requests, count, firstTicket, retired)) {
             return false;
         }
-        boolean idle = retired == firstTicket;
-        boolean pushed = false;
-        for (int i = 0; i < count; i++) {
-            SendWork request = requests[i];
-            int ticket = firstTicket + i;
-            int wqe = encoder.position();
-            int control = encoder.encode(request);
-            long fetched = SendWqe.fetches(SendWqe.type(control)) ? request.totalLength() : 0;
-            notes[ticket & (notes.length - 1)] = fetched << Integer.SIZE | Integer.toUnsignedLong(control);
-            if (budget != null) {
-                budget.take(ticket, SendWqe.size(control));
-            }
-            if (trace != null) {
-                trace.send(number, wqe / Chain.ELEMENT, Decoded.send(chain, wqe));
-            }
-            pushed = i == 0 && idle && push(request, wqe, control, ticket + 1);
+        int wqe = encoder.position();
+        int control = append(requests[0], firstTicket);
+        boolean pushed = retired == firstTicket && push(requests[0], wqe, control, firstTicket + 1);
+        if (count > 1) {
+            appendOthers(requests, count, firstTicket);
         }
-        if (!pushed) {
+        if (count > 1 || !pushed) {
             ring(firstTicket + count);
         }
         return true;
@@ -95,6 +83,21 @@ final class SendQueue extends WorkQueue {
         return status == Statuses.OK ? succeed(end, sink, limit) : fail(end, status, sink, limit);
     }
 
+    /**
+     * Reports the oldest requests, if they are signalled sends or writes of one type, and returns how many.
+     *
+     * @param most how many the device has completed, each with an entry of its own
+     */
+    int completeInARow(int most, CompletionSink sink) {
+        int first = retired();
+        int count = notes.countAlike(first, Math.min(most, posted() - first));
+        if (count > 0) {
+            sink.sentInARow(owner, first, count, notes.operation(first));
+            retired(first + count);
+        }
+        return count;
+    }
+
     @Override
     void rewind() {
         super.rewind();
@@ -102,13 +105,50 @@ final class SendQueue extends WorkQueue {
         register.rewind();
     }
 
+    /** Like the stock driver, it wants room for the largest WQE before each request. */
+    private boolean fits(SendWork[] requests, int count, int firstTicket, int retired) {
+        // A slot that is being reused has been retired, even if the poller has yet to say so.
+        int outstanding = Math.min(firstTicket - retired, notes.capacity());
+        int free = (outstanding == 0
+                ? chain.bytes()
+                : chain.distance(encoder.position(), notes.position(firstTicket - outstanding))) / Chain.ELEMENT;
+        if (free >= (count - 1) * largestWqe + SendWqe.MAX_ELEMENTS) {
+            return true;
+        }
+        for (int i = 0; i < count - 1; i++) {
+            free -= WqeEncoder.sizeOf(requests[i]);
+        }
+        return free >= SendWqe.MAX_ELEMENTS;
+    }
+
+    /** Returns the WQE's control word. */
+    private int append(SendWork request, int ticket) {
+        int wqe = encoder.position();
+        int control = encoder.encode(request);
+        notes.put(ticket, wqe, control, request.totalLength());
+        if (trace != null) {
+            trace.send(number, wqe / Chain.ELEMENT, Decoded.send(chain, wqe));
+        }
+        return control;
+    }
+
+    private void appendOthers(SendWork[] requests, int count, int firstTicket) {
+        int i = 1;
+        // This loop has no calls, so the JIT moves most checks out of it.
+        for (; i < count && trace == null && encoder.isSimple(requests[i]); i++) {
+            notes.put(firstTicket + i, encoder.position(), encoder.encodeSimple(requests[i]), requests[i].length(0));
+        }
+        for (; i < count; i++) {
+            append(requests[i], firstTicket + i);
+        }
+    }
+
     private int succeed(int end, CompletionSink sink, int limit) {
         int given = 0;
         int ticket = retired();
         for (; ticket != end && given < limit; ticket++) {
-            long note = notes[ticket & (notes.length - 1)];
-            if ((note & SendWqe.SIGNALED) != 0) {
-                sink.sent(owner, ticket, SendWqe.operationOf(SendWqe.type((int) note)), (int) (note >>> Integer.SIZE));
+            if (notes.isSignaled(ticket)) {
+                sink.sent(owner, ticket, notes.operation(ticket), notes.fetchedBytes(ticket));
                 given++;
             }
         }

@@ -1,12 +1,16 @@
 package io.verbatim.qed.driver;
 
+import io.verbatim.Operation;
 import io.verbatim.qed.layout.Chain;
 import io.verbatim.qed.layout.SendWqe;
+import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.SendWork;
 import java.lang.foreign.MemorySegment;
 
 /** Writes send WQEs one after another. It writes exactly the bytes that the stock driver writes. */
 final class WqeEncoder {
+    private static final int SIMPLE_ELEMENTS = SendWqe.FIXED_ELEMENTS + 1;
+
     private final Chain chain;
     private final MemorySegment ring;
     private final int forcedFlags;
@@ -28,6 +32,12 @@ final class WqeEncoder {
                 + (request.inline() ? Chain.elementsFor((int) request.totalLength()) : request.bufferCount());
     }
 
+    /** The most elements that a request to a queue pair of those sizes can use. */
+    static int largestOf(QueueSizes sizes) {
+        return Math.max(SendWqe.ATOMIC_ELEMENTS,
+                SendWqe.FIXED_ELEMENTS + Math.max(sizes.sendBuffers(), Chain.elementsFor(sizes.inlineBytes())));
+    }
+
     /** Where the next WQE will start. */
     int position() {
         return position;
@@ -35,10 +45,35 @@ final class WqeEncoder {
 
     /** Appends a request, and returns its control word. */
     int encode(SendWork request) {
+        return isSimple(request) ? encodeSimple(request) : encodeAny(request);
+    }
+
+    /** Whether it is a write or read of one buffer, and its WQE ends before the ring does. */
+    boolean isSimple(SendWork request) {
+        return (request.isSimple(Operation.WRITE) || request.isSimple(Operation.READ))
+                && position < chain.bytes() - SIMPLE_ELEMENTS * Chain.ELEMENT;
+    }
+
+    /** What {@link #encodeAny} does for the commonest requests, in a straight line. */
+    int encodeSimple(SendWork request) {
+        int header = position;
+        int length = request.length(0);
+        int control = SendWqe.control(request.isSimple(Operation.WRITE) ? SendWqe.WRITE : SendWqe.READ, flags(request),
+                SIMPLE_ELEMENTS, previousSize);
+        long at = header;
+        SendWqe.setLength(ring, at, length);
+        SendWqe.setControl(ring, at, control);
+        SendWqe.setRemote(ring, at + Chain.ELEMENT, request.remoteAddress(), request.remoteKey());
+        SendWqe.setGather(ring, at + 2 * Chain.ELEMENT, request.address(0), length, request.key(0));
+        previousSize = SIMPLE_ELEMENTS;
+        position = header + SIMPLE_ELEMENTS * Chain.ELEMENT;
+        return control;
+    }
+
+    private int encodeAny(SendWork request) {
         int header = position;
         int type = SendWqe.typeOf(request.operation());
-        int flags = (request.signaled() ? SendWqe.SIGNALED : forcedFlags) | (request.fenced() ? SendWqe.FENCED : 0)
-                | (request.solicited() ? SendWqe.SOLICITED : 0);
+        int flags = flags(request);
         int size;
         if (SendWqe.isAtomic(type)) {
             size = atomic(request, type, chain.next(header));
@@ -63,6 +98,11 @@ final class WqeEncoder {
     void rewind() {
         position = 0;
         previousSize = 0;
+    }
+
+    private int flags(SendWork request) {
+        return (request.signaled() ? SendWqe.SIGNALED : forcedFlags) | (request.fenced() ? SendWqe.FENCED : 0)
+                | (request.solicited() ? SendWqe.SOLICITED : 0);
     }
 
     private void describeTransfer(SendWork request, int type, int header, int second, int length) {

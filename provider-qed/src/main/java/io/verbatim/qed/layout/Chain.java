@@ -40,6 +40,11 @@ public final class Chain {
         return end >= bytes ? end - bytes : end;
     }
 
+    /** How many bytes lie from one position on to another. */
+    public int distance(int from, int to) {
+        return to >= from ? to - from : to - from + bytes;
+    }
+
     /** The 8 bytes at {@code at}. */
     public long word(int at) {
         return memory.get(LE64, at);

@@ -1,4 +1,4 @@
-package io.verbatim.mlx4.layout;
+package io.verbatim.uverbs.layout;
 
 import static io.verbatim.uverbs.layout.BigEndian.ANY_BE64;
 import static io.verbatim.uverbs.layout.BigEndian.BE32;
@@ -8,7 +8,8 @@ import static io.verbatim.uverbs.layout.BigEndian.pair;
 import java.lang.foreign.MemorySegment;
 
 /**
- * The target of a write, read or atomic: struct mlx4_wqe_raddr_seg.
+ * The target of a write, a read or an atomic, big-endian. Source: rdma-core v65, structs mlx4_wqe_raddr_seg and
+ * mlx5_wqe_raddr_seg.
  *
  * <pre>
  * 0                 8            12         16
