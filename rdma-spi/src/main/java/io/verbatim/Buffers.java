@@ -21,6 +21,7 @@ class Buffers implements BufferList {
     private int firstLength;
     private int firstKey;
     private @Nullable MemorySegment firstSource;
+    private boolean firstIsAllocated;
     private Further[] further = NONE;
 
     private static final class Further {
@@ -39,6 +40,9 @@ class Buffers implements BufferList {
 
     final void add(MemoryRegion region, long offset, long length) {
         Require.within("the region", offset, length, region.size());
+        if (count == 0) {
+            useAsFirst(region.segment(), region.isAllocated);
+        }
         add(region.address() + offset, length, region.localKey(), region.segment());
     }
 
@@ -46,15 +50,12 @@ class Buffers implements BufferList {
      * Like {@link #clear} and {@link #add}. Its checks all come first, which lets the JIT drop the stores that a caller
      * overwrites. The caller sets the flags.
      */
-    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // As in add.
     final void replaceWith(MemoryRegion region, long offset, long length) {
         Require.within("the region", offset, length, region.size());
         if (length > Integer.MAX_VALUE) {
             throw badLength(length);
         }
-        if (firstSource != region.segment()) {
-            firstSource = region.segment();
-        }
+        useAsFirst(region.segment(), region.isAllocated);
         id = 0;
         count = 1;
         total = length;
@@ -64,7 +65,6 @@ class Buffers implements BufferList {
     }
 
     /** @param source the memory that {@code address} lies in, if it is known, for inline data */
-    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Storing the same reference again would cost a GC barrier.
     final void add(long address, long length, int key, @Nullable MemorySegment source) {
         if (length < 0 || length > Integer.MAX_VALUE) {
             throw badLength(length);
@@ -74,9 +74,7 @@ class Buffers implements BufferList {
             firstLength = (int) length;
             firstKey = key;
             flags |= length == 0 ? 0 : FIRST_HAS_DATA;
-            if (firstSource != source) {
-                firstSource = source;
-            }
+            useAsFirst(source, false);
         } else {
             addFurther(address, (int) length, key, source);
         }
@@ -86,6 +84,12 @@ class Buffers implements BufferList {
 
     final @Nullable MemorySegment source(int buffer) {
         return buffer == 0 ? firstSource : further[buffer - 1].source;
+    }
+
+    /** Whether the first buffer lies in memory from {@link ProtectionDomain#allocate} that is still open. */
+    final boolean startsInAllocatedMemory() {
+        MemorySegment source = firstSource;
+        return count > 0 && firstIsAllocated && source != null && source.scope().isAlive();
     }
 
     @Override
@@ -111,6 +115,15 @@ class Buffers implements BufferList {
     @Override
     public final long totalLength() {
         return total;
+    }
+
+    // Storing the same reference again would cost a GC barrier.
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
+    private void useAsFirst(@Nullable MemorySegment source, boolean allocated) {
+        if (firstSource != source) {
+            firstSource = source;
+            firstIsAllocated = allocated;
+        }
     }
 
     private void addFurther(long address, int length, int key, @Nullable MemorySegment source) {

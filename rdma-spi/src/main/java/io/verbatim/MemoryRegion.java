@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryRegion implements AutoCloseable {
     final RegionDriver driver;
     final Lifetime lifetime;
+    /** Whether the domain allocated the memory, which then cannot be cut short as a file can. */
+    final boolean isAllocated;
     private final ProtectionDomain domain;
     private final MemorySegment segment;
     private final long address;
@@ -21,7 +23,9 @@ public final class MemoryRegion implements AutoCloseable {
     private final Set<Access> access;
 
     /** @param arena the memory's arena if the region owns it */
-    MemoryRegion(ProtectionDomain domain, MemorySegment segment, Set<Access> access, @Nullable Arena arena) {
+    MemoryRegion(ProtectionDomain domain, MemorySegment segment, Set<Access> access, @Nullable Arena arena,
+            boolean isAllocated) {
+        this.isAllocated = isAllocated;
         this.domain = domain;
         this.segment = segment;
         this.access = access;

@@ -37,7 +37,7 @@ final class Registrations {
 
     static MemoryRegion allocate(ProtectionDomain domain, long bytes, Set<Access> access) {
         check(domain, bytes, access);
-        return owning(domain, access, arena -> {
+        return owning(domain, access, true, arena -> {
             try {
                 return domain.lifetime.call(() -> domain.driver.allocateMemory(bytes, arena));
             } catch (OutOfMemoryError failure) {
@@ -52,7 +52,7 @@ final class Registrations {
         Set<StandardOpenOption> options = writable
                 ? Set.of(StandardOpenOption.READ, StandardOpenOption.WRITE)
                 : Set.of(StandardOpenOption.READ);
-        return owning(domain, access, arena -> {
+        return owning(domain, access, false, arena -> {
             try (FileChannel channel = FileChannel.open(file, options)) {
                 long bytes = length.orElse(channel.size());
                 Require.within("the file " + file, offset, bytes, channel.size());
@@ -87,15 +87,15 @@ final class Registrations {
             throw Require.invalid("Read-only memory cannot be registered with " + access + ".");
         }
         check(domain, memory.byteSize(), access);
-        return domain.lifetime.call(() -> new MemoryRegion(domain, memory, access, null));
+        return domain.lifetime.call(() -> new MemoryRegion(domain, memory, access, null, false));
     }
 
-    private static MemoryRegion owning(ProtectionDomain domain, Set<Access> access,
+    private static MemoryRegion owning(ProtectionDomain domain, Set<Access> access, boolean allocated,
             Function<Arena, MemorySegment> source) {
         Arena arena = Arena.ofShared();
         try {
             MemorySegment memory = source.apply(arena);
-            return domain.lifetime.call(() -> new MemoryRegion(domain, memory, access, arena));
+            return domain.lifetime.call(() -> new MemoryRegion(domain, memory, access, arena, allocated));
         } catch (RuntimeException failure) {
             arena.close();
             throw failure;

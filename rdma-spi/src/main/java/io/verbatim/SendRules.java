@@ -17,6 +17,7 @@ final class SendRules {
     private final QueuePairLayout layout;
     private final int allowed;
     private final int notPlain;
+    private final int notPlainInline;
     private final int maxBuffers;
     private final int maxReadBuffers;
     private final int maxInline;
@@ -33,6 +34,7 @@ final class SendRules {
         int plainOperations = datagram ? 0 : allowed & (SENDS | WRITES | SendFields.bit(Operation.READ));
         notPlain = ~(plainOperations | SendFields.SIGNALED | SendFields.SOLICITED | SendFields.FENCED
                 | SendFields.HAS_REMOTE | SendFields.FIRST_HAS_DATA);
+        notPlainInline = (notPlain | SendFields.bit(Operation.READ)) & ~SendFields.INLINE;
         maxBuffers = layout.sizes().sendBuffers();
         maxReadBuffers = (int) Math.min(maxBuffers, capabilities.limit(Limit.READ_BUFFERS));
         maxInline = layout.sizes().inlineBytes();
@@ -43,7 +45,11 @@ final class SendRules {
     /** Whether this is a valid send, write or read of at most one buffer, which is all that most posts need to know. */
     boolean isPlainAndValid(SendFields request) {
         long bytes = request.totalLength();
-        return (request.flags & notPlain) == 0 && bytes <= maxBytes && bytes <= request.remoteRoom;
+        if ((request.flags & notPlain) == 0) {
+            return bytes <= maxBytes && bytes <= request.remoteRoom;
+        }
+        return (request.flags & notPlainInline) == 0 && bytes <= maxInline && bytes <= request.remoteRoom
+                && request.startsInAllocatedMemory();
     }
 
     /** Throws if the request may not be posted, saying why. */
@@ -94,7 +100,7 @@ final class SendRules {
             throw Require.invalid("The queue pair takes at most " + maxInline + " inline bytes."
                     + " Raise QueuePairSpec.withInline, or send from a region without inline().");
         }
-        for (int i = 0; i < request.bufferCount(); i++) {
+        for (int i = request.startsInAllocatedMemory() ? 1 : 0; i < request.bufferCount(); i++) {
             MemorySegment source = request.source(i);
             if (source == null) {
                 throw Require.invalid("Inline data cannot be named by plain address. Use inlineData, or a region.");

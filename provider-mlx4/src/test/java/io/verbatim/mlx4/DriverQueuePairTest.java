@@ -12,7 +12,6 @@ import io.verbatim.spi.CompletionQueueDriver;
 import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.CompletionSink;
 import io.verbatim.spi.DeviceDriver;
-import io.verbatim.spi.DeviceEvents;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.QueuePairOwner;
 import io.verbatim.spi.QueuePairSetup;
@@ -95,7 +94,8 @@ class DriverQueuePairTest {
             Mlx4Provider provider = new Mlx4Provider();
             Settings settings = Settings.of(Emulated.configuration(variant), provider);
             DeviceDriver device = provider.open(provider.devices(settings).getFirst(), settings,
-                    fake(DeviceEvents.class, (_, _, _) -> null));
+                    (_, _) -> {
+                    });
             CompletionQueueDriver completions = device.createCompletionQueue(16, false,
                     fake(CompletionQueueOwner.class, (_, _, _) -> null));
             QueuePairDriver pair = device.allocateDomain()
