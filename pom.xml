@@ -26,17 +26,24 @@
     <module>provider-qed</module>
     <module>provider-rxe</module>
     <module>provider-ibverbs</module>
+    <module>verbatim-bom</module>
     <module>driver-oracle</module>
     <module>benchmarks</module>
     <module>rdma-cli</module>
     <module>kernel-tests</module>
     <module>system-tests</module>
     <module>examples/provider-template.xml</module>
+    <module>examples/consumer.xml</module>
   </modules>
 
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- A module that is not published sets this. One that is has a line in verbatim-bom. -->
+    <maven.install.skip>false</maven.install.skip>
+    <maven.deploy.skip>${maven.install.skip}</maven.deploy.skip>
+    <javadoc.tool>javadoc</javadoc.tool>
     <!-- javac stops at the first file with a warning. -Dwarnings.flag=-g lists them all. -->
     <warnings.flag>-Werror</warnings.flag>
     <!-- A module whose tests call restricted methods overrides this with the flag that enables them. -->
@@ -125,9 +132,15 @@
           <!-- Later versions pass module-info.class to the jar tool of Maven's own JDK, and 17 cannot read it. -->
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.1.1</version>
+          <!-- The order of pom.properties' lines depends on Maven's JDK. -->
+          <configuration><archive><addMavenDescriptor>false</addMavenDescriptor></archive></configuration>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
           <version>3.2.0</version>
         </plugin>
         <plugin>
@@ -205,4 +218,111 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- What a release holds beyond the jars. It is made in the install phase, so that mvn verify does not pay for it,
+         and in the order of these plugins. -Dquick installs the bare jars. -->
+    <profile>
+      <id>packages</id>
+      <activation>
+        <property><name>!quick</name></property>
+        <file><exists>src/main/java/module-info.java</exists></file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <phase>install</phase>
+                <goals><goal>jar-no-fork</goal></goals>
+                <configuration>
+                  <skipSource>${maven.install.skip}</skipSource>
+                  <archive><addMavenDescriptor>false</addMavenDescriptor></archive>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <!-- maven-javadoc-plugin reads module-info.class with Maven's own JDK, and 17 cannot. -->
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <executions>
+              <execution>
+                <id>javadoc</id>
+                <phase>install</phase>
+                <goals><goal>exec</goal></goals>
+                <configuration>
+                  <skip>${maven.install.skip}</skip>
+                  <executable>${javadoc.tool}</executable>
+                  <classpathScope>compile</classpathScope>
+                  <!-- "missing" would want a tag for each parameter and a sentence for each accessor. -->
+                  <commandlineArgs>
+                    -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -J-Duser.language=en -J-Duser.country=US
+                    -Xdoclint:all,-missing -Werror -quiet -notimestamp --no-fonts -encoding UTF-8
+                    --release ${maven.compiler.release} --module-path %classpath -d target/apidocs
+                    -sourcepath src/main/java src/main/java/module-info.java
+                  </commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>javadoc-jar</id>
+                <phase>install</phase>
+                <goals><goal>jar</goal></goals>
+                <configuration>
+                  <classesDirectory>${project.build.directory}/apidocs</classesDirectory>
+                  <classifier>javadoc</classifier>
+                  <skipIfEmpty>true</skipIfEmpty>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <!-- Takes times, order, modes and the builder's name out of the jars. Our maven-jar-plugin is too old to. -->
+            <groupId>io.github.zlika</groupId>
+            <artifactId>reproducible-build-maven-plugin</artifactId>
+            <version>0.17</version>
+            <executions>
+              <execution>
+                <phase>install</phase>
+                <goals><goal>strip-jar</goal></goals>
+                <configuration>
+                  <skip>${maven.install.skip}</skip>
+                  <includes><include>.*\.jar</include></includes>
+                  <fixZipExternalFileAttributes>true</fixZipExternalFileAttributes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <!-- The default execution would come first in its phase. -->
+            <artifactId>maven-install-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-install</id>
+                <phase>none</phase>
+              </execution>
+              <execution>
+                <id>install-last</id>
+                <goals><goal>install</goal></goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- No toolchain is selected then, and the javadoc on the PATH may be another JDK's. -->
+    <profile>
+      <id>maven-on-jdk-25</id>
+      <activation><jdk>[25,)</jdk></activation>
+      <properties><javadoc.tool>${java.home}/bin/javadoc</javadoc.tool></properties>
+    </profile>
+  </profiles>
 </project>

@@ -10,6 +10,7 @@
   <description>JMH benchmarks, and their comparison with native peers</description>
 
   <properties>
+    <maven.install.skip>true</maven.install.skip>
     <jmh.version>1.37</jmh.version>
   </properties>
 

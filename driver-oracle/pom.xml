@@ -9,6 +9,10 @@
   <artifactId>driver-oracle</artifactId>
   <description>Compares the Java drivers with the vendors' stock C drivers</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.verbatim</groupId>

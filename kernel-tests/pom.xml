@@ -9,6 +9,10 @@
   <artifactId>kernel-tests</artifactId>
   <description>Checks that need a real kernel; tools/kernel-tests runs them</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.verbatim</groupId>

@@ -8,31 +8,8 @@
 # The module must copy its run-time dependencies to target/lib, as rdma-cli's pom.xml does.
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
-
-fail() {
-    echo "${0##*/}: $*" >&2
-    exit 1
-}
-
-is_jdk_25() {
-    local version
-    [[ -x $1/bin/java && -r $1/release ]] || return 1
-    version=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$1/release")
-    ((${version:-0} >= 25))
-}
-
-find_jdk() {
-    local home on_path
-    on_path=$(readlink -f "$(command -v java)" 2>/dev/null || true)
-    for home in "${JAVA_HOME:-}" "${on_path%/bin/java}" /usr/lib/jvm/* /usr/java/* /opt/java/* /opt/jdk* \
-        /Library/Java/JavaVirtualMachines/*/Contents/Home "${HOME:-}"/{.sdkman/candidates/java,.jdks}/*; do
-        if is_jdk_25 "$home"; then
-            echo "$home"
-            return
-        fi
-    done
-    fail "Verbatim needs JDK 25 or later. Install one, such as Temurin 25, and set JAVA_HOME to it."
-}
+# shellcheck source=tools/lib/jdk.sh
+source "$project/tools/lib/jdk.sh"
 
 # The folder of run-time jars is made last, so it stands for a finished build.
 is_stale() {

@@ -12,8 +12,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point. It exits with 0 on success, 1 on a failure, and 2 on a mistake in the arguments. */
 @Command(name = "verbatim", description = "RDMA verbs for the JVM.", subcommands = {DemoCommand.class,
         ProvidersCommand.class, DevicesCommand.class, DoctorCommand.class, PingCommand.class, PerfCommand.class,
-        PlanCommand.class,
-        ConformanceCommand.class})
+        PlanCommand.class, ConformanceCommand.class, CompletionCommand.class}, versionProvider = Version.class)
 public final class Main {
     static final int FAILURE = 1;
     static final int USAGE = 2;
@@ -21,6 +20,9 @@ public final class Main {
 
     @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, description = "Show this help.")
     boolean help;
+
+    @Option(names = "--version", versionHelp = true, description = "Show the version.")
+    boolean version;
 
     private Main() {
     }

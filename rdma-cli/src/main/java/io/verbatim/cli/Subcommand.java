@@ -30,11 +30,13 @@ abstract class Subcommand implements Callable<Integer> {
     @Nullable
     CommandSpec spec;
 
-    @Option(names = "--provider", paramLabel = "NAME", description = "The provider; see the providers command.")
+    @Option(names = "--provider", paramLabel = "NAME", completionCandidates = CompletionCommand.Providers.class,
+            description = "The provider; see the providers command.")
     @Nullable
     String provider;
 
-    @Option(names = "--backend", paramLabel = "KIND", description = "hardware, or emulated for a device model.")
+    @Option(names = "--backend", paramLabel = "KIND", completionCandidates = CompletionCommand.Backends.class,
+            description = "hardware, or emulated for a device model.")
     @Nullable
     String backend;
 

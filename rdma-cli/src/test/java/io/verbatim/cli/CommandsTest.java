@@ -22,6 +22,16 @@ class CommandsTest {
     }
 
     @Test
+    void theVersionComesFromTheBuild() {
+        assertThat(Run.of("--version").out()).matches("verbatim \\d+\\.\\d+\\.\\d+\\S*\\R");
+    }
+
+    @Test
+    void completionKnowsCommandsOptionsAndProviders() {
+        assertThat(Run.of("completion").out()).contains("conformance", "--queue-pairs", "mlx5", "emulated");
+    }
+
+    @Test
     void demoOnSimRunsEveryOperation() throws IOException {
         Run run = Run.of("demo --provider sim --json");
 

@@ -1,0 +1,2 @@
+/** The smallest application that is built apart from Verbatim, against its installed jars. */
+package com.example.consumer;
