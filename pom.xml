@@ -32,6 +32,7 @@
     <module>rdma-cli</module>
     <module>kernel-tests</module>
     <module>system-tests</module>
+    <module>architecture-tests</module>
     <module>examples/provider-template.xml</module>
     <module>examples/consumer.xml</module>
   </modules>

@@ -1,0 +1,44 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.verbatim</groupId>
+    <artifactId>verbatim-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+  <artifactId>architecture-tests</artifactId>
+  <description>Holds the published modules to the dependency rules of docs/architecture.md</description>
+
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <jar.skipIfEmpty>true</jar.skipIfEmpty>
+  </properties>
+
+  <dependencies>
+    <!-- It brings every provider, and what they need. -->
+    <dependency>
+      <groupId>io.verbatim</groupId>
+      <artifactId>rdma-cli</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The rules go by names, so ArchUnit need not read the JDK's classes too. -->
+          <argLine>-XX:TieredStopAtLevel=1 -Darchunit.resolveMissingDependenciesFromClassPath=false</argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
