@@ -5,6 +5,8 @@ import org.jspecify.annotations.NullMarked;
     requires static org.jspecify;
     requires static com.google.guice;
     requires static jakarta.inject;
+    requires static java.management;
+    requires static jdk.jfr;
     requires org.slf4j;
 
     exports io.verbatim;

@@ -1,6 +1,7 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.observe.Jfr;
 import io.verbatim.spi.ConnectionDriver;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -36,6 +37,7 @@ public final class Connection implements AutoCloseable {
     private final ConnectionReports reports;
     // Written under the control lock.
     private @Nullable ConnectionDriver driver;
+    private long startedAt;
     private volatile State state = State.PREPARED;
     private volatile boolean wasEstablished;
     private volatile @Nullable VerbsException cause;
@@ -101,6 +103,7 @@ public final class Connection implements AutoCloseable {
             if (state != State.PREPARED) {
                 throw new VerbsException(Reason.INVALID_STATE, "Cannot start " + this + ": it is " + state + ".");
             }
+            startedAt = System.nanoTime();
             enter(State.CONNECTING, options.timeout());
             try {
                 driver = request == null
@@ -186,6 +189,7 @@ public final class Connection implements AutoCloseable {
         control.run(() -> {
             if (state == State.CONNECTING && reports.isEstablished()) {
                 wasEstablished = true;
+                Jfr.established(this, request != null, reports.establishedAt() - startedAt);
                 enter(State.ESTABLISHED, options.keepAlive().orElse(null));
             }
             if (state == State.ENDED) {
@@ -230,6 +234,7 @@ public final class Connection implements AutoCloseable {
         if (cause == null) {
             cause = newCause;
         }
+        Jfr.ended(this, request != null, wasEstablished, cause);
         try {
             if (!peerTold) {
                 failQueuePair(newCause);

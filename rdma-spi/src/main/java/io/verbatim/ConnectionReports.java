@@ -10,6 +10,7 @@ final class ConnectionReports implements ConnectionEvents {
     private final InetSocketAddress peer;
     private final Signal signal;
     private boolean established;
+    private long establishedAt;
     private byte[] privateData = {};
     private @Nullable VerbsException end;
 
@@ -20,6 +21,11 @@ final class ConnectionReports implements ConnectionEvents {
 
     synchronized boolean isEstablished() {
         return established;
+    }
+
+    /** By {@link System#nanoTime}. */
+    synchronized long establishedAt() {
+        return establishedAt;
     }
 
     synchronized byte[] privateData() {
@@ -35,6 +41,7 @@ final class ConnectionReports implements ConnectionEvents {
         synchronized (this) {
             if (end == null) {
                 established = true;
+                establishedAt = System.nanoTime();
                 privateData = data;
             }
         }

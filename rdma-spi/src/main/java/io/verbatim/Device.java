@@ -1,6 +1,9 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.config.CoreOptions;
+import io.verbatim.observe.Jfr;
+import io.verbatim.observe.Jmx;
 import io.verbatim.spi.DeviceDriver;
 import io.verbatim.spi.Provider;
 import io.verbatim.spi.Settings;
@@ -10,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,6 +31,8 @@ public final class Device implements AutoCloseable {
     private final DeviceInfo info;
     private final Capabilities capabilities;
     private final AtomicBoolean droppedEvents = new AtomicBoolean();
+    /** Guarded by the control lock. */
+    private @Nullable Runnable beanRemoval;
 
     private Device(Provider provider, DeviceInfo info, Settings settings) {
         this.info = info;
@@ -42,7 +48,9 @@ public final class Device implements AutoCloseable {
     }
 
     static Device open(Provider provider, DeviceInfo info, Settings settings) {
-        return new Device(provider, info, settings);
+        Device device = new Device(provider, info, settings);
+        device.control.run(() -> device.beanRemoval = Jmx.publish(device, settings.get(CoreOptions.JMX)));
+        return device;
     }
 
     /** Its name, provider and addresses, as they were when it was opened. */
@@ -132,6 +140,7 @@ public final class Device implements AutoCloseable {
 
     void raise(AsyncEvent event) {
         LOG.debug("Event {}", event);
+        Jfr.raised(this, event);
         while (!events.offer(event) && events.endCause() == null) {
             if (events.poll() != null && !droppedEvents.getAndSet(true)) {
                 LOG.warn("Nothing takes the asynchronous events of {}, so the oldest are dropped.", this);
@@ -167,6 +176,9 @@ public final class Device implements AutoCloseable {
     }
 
     private void release() {
+        if (beanRemoval != null) {
+            beanRemoval.run();
+        }
         events.end(Failures.closed(this));
         driver.close();
     }

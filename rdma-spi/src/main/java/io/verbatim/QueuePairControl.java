@@ -1,6 +1,7 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.observe.Jfr;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
@@ -98,8 +99,11 @@ final class QueuePairControl {
         if (state != QueuePairState.ERROR) {
             state = onlySendsFail ? QueuePairState.SQE : QueuePairState.ERROR;
         }
-        if (completion.status() != CompletionStatus.WR_FLUSH_ERR && failure.get() == null) {
-            noteFailure(completion.failure());
+        if (completion.status() != CompletionStatus.WR_FLUSH_ERR) {
+            Jfr.failed(completion);
+            if (failure.get() == null) {
+                noteFailure(completion.failure());
+            }
         }
     }
 

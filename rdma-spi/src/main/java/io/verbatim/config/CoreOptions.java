@@ -21,8 +21,11 @@ public final class CoreOptions {
     public static final Option<Optional<Integer>> GID_INDEX =
             Option.integer("gid-index", "The entry of the port's GID table", 0, 0, MAX_GID_INDEX).optional().shared();
     public static final Option<Boolean> TRACE = Option.flag("trace", "Log requests and completions", false).shared();
+    public static final Option<Optional<Boolean>> JMX =
+            Option.flag("jmx", "Give the device an MBean; unless set, only if JMX runs already", false).optional()
+                    .shared();
 
-    public static final List<Option<?>> ALL = List.of(PROVIDER, BACKEND, DEVICE, PORT_NUMBER, GID_INDEX, TRACE);
+    public static final List<Option<?>> ALL = List.of(PROVIDER, BACKEND, DEVICE, PORT_NUMBER, GID_INDEX, TRACE, JMX);
 
     private CoreOptions() {
     }

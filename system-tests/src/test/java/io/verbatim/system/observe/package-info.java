@@ -1,0 +1,2 @@
+/** What JMX and the flight recorder show of a device. */
+package io.verbatim.system.observe;
