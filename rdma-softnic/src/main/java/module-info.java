@@ -12,6 +12,5 @@ import org.jspecify.annotations.NullMarked;
     exports io.verbatim.softnic.model;
     exports io.verbatim.softnic.adapter to io.verbatim.sim;
     exports io.verbatim.softnic.fault to io.verbatim.sim;
-    exports io.verbatim.softnic.pcap to io.verbatim.sim;
     exports io.verbatim.softnic.link to io.verbatim.sim;
 }

@@ -7,6 +7,7 @@ import io.verbatim.config.Keys;
 import io.verbatim.config.Problems;
 import io.verbatim.config.Sources;
 import io.verbatim.config.Warnings;
+import io.verbatim.spi.Backend;
 import io.verbatim.spi.Settings;
 import java.util.List;
 import java.util.Optional;
@@ -68,6 +69,7 @@ final class ConfiguredProviders {
 
     /** For the provider that is used: a shortened key that it does not take would have no effect, so it is refused. */
     Settings settings(LoadedProvider provider) {
+        configuration.entries().forEach(entry -> refuseIdleFault(entry, provider));
         return Settings.of(configuration.keeping(entry -> !namesAnother(entry, provider)), provider.name(),
                 provider.options());
     }
@@ -82,6 +84,17 @@ final class ConfiguredProviders {
     String brokenNote() {
         return broken.stream().map(info -> " Provider %s could not be loaded: %s".formatted(info.name(),
                 info.unavailableReason().orElseThrow())).collect(Collectors.joining());
+    }
+
+    /** Other shared keys may lie unused, but a test whose faults never came would pass for nothing. */
+    private void refuseIdleFault(Entry entry, LoadedProvider provider) {
+        boolean software = provider.isSoftware() || core.backend() == Backend.EMULATED;
+        if (Keys.isFaultKey(entry.key()) && !(software && provider.takes(entry))) {
+            throw Problems
+                    .of(("%s (from %s) would have no effect on provider %s: it is for the software adapter. Remove"
+                            + " it, or set verbatim.provider=sim or verbatim.backend=emulated.")
+                            .formatted(entry.key(), entry.origin(), provider.name()));
+        }
     }
 
     private boolean namesAnother(Entry entry, LoadedProvider provider) {

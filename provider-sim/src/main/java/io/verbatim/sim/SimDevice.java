@@ -65,7 +65,7 @@ final class SimDevice implements DeviceDriver {
     @Override
     public ConnectionDriver connect(QueuePairDriver queuePair, InetSocketAddress peer, ConnectionOptions options,
             ConnectionEvents events) {
-        return adapter.connect(queuePair, peer, options, events);
+        return adapter.link().connect(queuePair, peer, options, events);
     }
 
     @Override

@@ -79,6 +79,9 @@ public interface FaultInjector {
     /**
      * Fails the n-th send-queue request that is posted from now on, on any of the device's queue pairs; the next is 1.
      * It does not reach the peer, and its queue pair fails as after any error. Several may be pending.
+     *
+     * @param status {@code BAD_RESP_ERR}, {@code MW_BIND_ERR}, a {@code RETRY_EXC_ERR} of either kind, or one that begins
+     *     with {@code LOC} or {@code REM}, except {@code LOC_ACCESS_ERR} and {@code REM_ABORT_ERR}
      */
     FaultInjector failRequest(long n, CompletionStatus status);
 

@@ -29,6 +29,11 @@ public final class Keys {
         return fold(hasPrefix(key) ? key : PREFIX + key).startsWith(fold(PREFIX + provider + "."));
     }
 
+    /** Whether the key, with or without the prefix, injects a fault or starts a capture. */
+    public static boolean isFaultKey(String key) {
+        return isUnder(key, "fault") || means(key, PREFIX + "pcap", "");
+    }
+
     /** Whether {@code written} means {@code key}. It may leave out the prefix, and with it the provider's name. */
     public static boolean means(String written, String key, String provider) {
         return same(written, key) || same(PREFIX + written, key) || same(PREFIX + provider + "." + written, key);

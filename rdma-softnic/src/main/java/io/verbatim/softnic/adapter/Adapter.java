@@ -2,7 +2,6 @@ package io.verbatim.softnic.adapter;
 
 import io.verbatim.AddressVector;
 import io.verbatim.Capabilities;
-import io.verbatim.ConnectionOptions;
 import io.verbatim.Limit;
 import io.verbatim.Operation;
 import io.verbatim.ResourcePool;
@@ -14,12 +13,7 @@ import io.verbatim.softnic.model.CompletionQueueModel;
 import io.verbatim.softnic.model.DeviceFault;
 import io.verbatim.softnic.model.DeviceProfile;
 import io.verbatim.spi.CompletionQueueOwner;
-import io.verbatim.spi.ConnectionDriver;
-import io.verbatim.spi.ConnectionEvents;
-import io.verbatim.spi.QueuePairDriver;
-import io.verbatim.spi.linux.CmEvents;
 import io.verbatim.uverbs.driver.NumberTable;
-import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -106,16 +100,6 @@ public final class Adapter {
 
     public Injector injector() {
         return injector;
-    }
-
-    /** {@link Link#connect}, unless the port is down. */
-    public ConnectionDriver connect(QueuePairDriver queuePair, InetSocketAddress peer, ConnectionOptions options,
-            ConnectionEvents events) {
-        if (injector.cuts().isPortDown()) {
-            throw new VerbsException(Reason.UNAVAILABLE, "Cannot connect to " + CmEvents.describe(peer) + ": port "
-                    + PORT + " of " + name + " is DOWN, by an injected fault.");
-        }
-        return link.connect(queuePair, peer, options, events);
     }
 
     public SoftDomain allocateDomain() {

@@ -18,7 +18,7 @@ public final class Cuts {
     Cuts() {
     }
 
-    public boolean isPortDown() {
+    boolean isPortDown() {
         return portDown;
     }
 

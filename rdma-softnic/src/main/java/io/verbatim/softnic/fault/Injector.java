@@ -16,16 +16,22 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** An adapter's faults as they are now. Its monitor guards the changes; the hooks read without it. */
 public final class Injector implements FaultInjector {
-    static final Duration LONGEST_DELAY = Duration.ofHours(1);
+    private static final Duration LONGEST_DELAY = Duration.ofHours(1);
+    /** Those that every adapter's completions can express for a send, so that a test runs unchanged on each. */
+    private static final Set<CompletionStatus> ERRORS = EnumSet.of(CompletionStatus.LOC_LEN_ERR,
+            CompletionStatus.LOC_QP_OP_ERR, CompletionStatus.LOC_PROT_ERR, CompletionStatus.MW_BIND_ERR,
+            CompletionStatus.BAD_RESP_ERR, CompletionStatus.REM_INV_REQ_ERR, CompletionStatus.REM_ACCESS_ERR,
+            CompletionStatus.REM_OP_ERR, CompletionStatus.RETRY_EXC_ERR, CompletionStatus.RNR_RETRY_EXC_ERR);
 
     final Chance duplication = new Chance();
     final Chance reordering = new Chance();
@@ -178,7 +184,9 @@ public final class Injector implements FaultInjector {
         if (n < 1) {
             throw invalid("an error in request " + n, "the next request is number 1");
         }
-        requireError(status);
+        if (!ERRORS.contains(status)) {
+            throw invalid("the status " + status, "the errors that a send can end with on every device are " + ERRORS);
+        }
         return change(() -> requests.failAt(n, status));
     }
 
@@ -244,7 +252,7 @@ public final class Injector implements FaultInjector {
         }
     }
 
-    void requireShare(String fault, double share, boolean possible) {
+    private void requireShare(String fault, double share, boolean possible) {
         if (!(share >= 0 && share <= 1)) {
             throw invalid(fault + " of " + share, "a share is from 0 to 1, such as 0.05 for 5%");
         }
@@ -254,17 +262,11 @@ public final class Injector implements FaultInjector {
     }
 
     /** A partition from an address that no peer can have would do nothing. */
-    void requirePeer(Gid peer) {
+    private void requirePeer(Gid peer) {
         Gid own = adapter.link().port().gids().getFirst().gid();
         if (carrier() == Carrier.MESSAGES ? peer.high() != own.high() : peer.isIpv4() != own.isIpv4()) {
             throw invalid("a partition from " + peer, "its peers have GIDs like its own, " + own
                     + ". Name the GID of the peer's port, or partition it from all");
-        }
-    }
-
-    void requireError(CompletionStatus status) {
-        if (Objects.requireNonNull(status) == CompletionStatus.SUCCESS) {
-            throw invalid("the status SUCCESS", "it is no error");
         }
     }
 

@@ -229,7 +229,7 @@ final class KernelContext implements Uverbs, Replay {
     @Override
     public ConnectionDriver connect(QueuePairDriver queuePair, InetSocketAddress peer, ConnectionOptions options,
             ConnectionEvents events) {
-        return device.adapter.connect(queuePair, peer, options, events);
+        return device.adapter.link().connect(queuePair, peer, options, events);
     }
 
     @Override

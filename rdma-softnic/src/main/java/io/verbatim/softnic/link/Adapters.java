@@ -7,6 +7,7 @@ import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
 import io.verbatim.Transport;
 import io.verbatim.softnic.adapter.Adapter;
+import io.verbatim.softnic.fault.FaultOptions;
 import io.verbatim.softnic.link.iwarp.IwarpLink;
 import io.verbatim.softnic.link.local.LocalOptions;
 import io.verbatim.softnic.link.roce.RoceLink;
@@ -17,6 +18,7 @@ import io.verbatim.uverbs.DeviceAttributes;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Makes software adapters from a device's profile and a provider's settings. */
 public final class Adapters {
@@ -27,10 +29,10 @@ public final class Adapters {
             Long.MAX_VALUE, 0, Long.MAX_VALUE).optional().shared();
 
     /** The options that a provider on the software adapter must list. */
-    public static final List<Option<?>> OPTIONS =
-            List.of(LINK, LocalOptions.FOLDER, LocalOptions.SHARED_BYTES, LocalOptions.FORCE_SHARED_MEMORY,
-                    LinkOptions.ADDRESS, RoceLink.UDP_PORT,
-                    IwarpLink.MPA_REVISION, LOCKED_MEMORY_LIMIT);
+    public static final List<Option<?>> OPTIONS = Stream.concat(
+            Stream.of(LINK, LocalOptions.FOLDER, LocalOptions.SHARED_BYTES, LocalOptions.FORCE_SHARED_MEMORY,
+                    LinkOptions.ADDRESS, RoceLink.UDP_PORT, IwarpLink.MPA_REVISION, LOCKED_MEMORY_LIMIT),
+            FaultOptions.ALL.stream()).toList();
 
     private Adapters() {
     }
@@ -52,8 +54,16 @@ public final class Adapters {
     }
 
     public static Adapter open(DeviceProfile profile, Settings settings) {
-        return new Adapter(profile, capabilities(profile), settings.get(LOCKED_MEMORY_LIMIT).orElse(Long.MAX_VALUE),
-                adapter -> settings.get(LINK).open(adapter, settings));
+        Adapter opened =
+                new Adapter(profile, capabilities(profile), settings.get(LOCKED_MEMORY_LIMIT).orElse(Long.MAX_VALUE),
+                        adapter -> settings.get(LINK).open(adapter, settings));
+        try {
+            FaultOptions.apply(opened, settings);
+            return opened;
+        } catch (RuntimeException refused) {
+            opened.close();
+            throw refused;
+        }
     }
 
     /** All that the adapter can do for such a device, before a link restricts it. */

@@ -162,7 +162,7 @@ public final class PcapFile {
     }
 
     private void append(ByteBuffer bytes) throws IOException {
-        file.write(bytes.array());
+        file.write(bytes.array(), bytes.arrayOffset(), bytes.capacity());
         wholeBytes += bytes.capacity();
     }
 

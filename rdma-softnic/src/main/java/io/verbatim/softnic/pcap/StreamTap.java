@@ -16,7 +16,7 @@ public final class StreamTap {
     /** Within IP's 64 KiB, and TCP's window without scaling. */
     private static final int LARGEST_SEGMENT_BYTES = 60_000;
 
-    private record Opening(boolean sent, byte[] frame) {
+    private record Opening(boolean sent, ByteBuffer frame) {
     }
 
     private final InetSocketAddress local;
@@ -39,7 +39,7 @@ public final class StreamTap {
     /** Takes a frame of the handshake, whether or not a capture runs. The first one is the connecting side's. */
     public synchronized void opening(boolean sent, byte[] frame) {
         boolean known = file != null && file.equals(captures.get());
-        openings.add(new Opening(sent, frame));
+        openings.add(new Opening(sent, ByteBuffer.wrap(frame)));
         if (known) {
             data(sent, ByteBuffer.wrap(frame));
         } else {
@@ -78,7 +78,7 @@ public final class StreamTap {
             segment(connecting, IpPackets.SYN, ByteBuffer.allocate(0));
             segment(!connecting, IpPackets.SYN | IpPackets.ACK, ByteBuffer.allocate(0));
             segment(connecting, IpPackets.ACK, ByteBuffer.allocate(0));
-            openings.forEach(opening -> data(opening.sent, ByteBuffer.wrap(opening.frame)));
+            openings.forEach(opening -> data(opening.sent, opening.frame));
         }
         return true;
     }
