@@ -52,7 +52,7 @@ public final class FaultOptions {
         this.settings = settings;
     }
 
-    /** @throws VerbsException {@code CONFIGURATION} for a fault that this adapter cannot have */
+    /** Throws {@code CONFIGURATION} for a fault that this adapter cannot have. */
     public static void apply(Adapter adapter, Settings settings) {
         if (ALL.stream().anyMatch(settings::isSet)) {
             new FaultOptions(adapter.injector(), settings).schedule(adapter.scheduler());

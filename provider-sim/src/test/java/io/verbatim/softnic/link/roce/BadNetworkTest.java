@@ -2,6 +2,7 @@ package io.verbatim.softnic.link.roce;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbatim.softnic.FaultInjector;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -19,25 +20,27 @@ class BadNetworkTest {
     @Test
     void mixedOperationsCompleteOnceEachInOrderDespiteLossDuplicationAndReordering() throws Exception {
         try (Loopback loopback = new Loopback();
-                Relay relay = new Relay(loopback.at(2), loopback.at(3), loopback.at(4), loopback.at(5),
-                        new Relay.Faults(0.05, 0.05, 0.05));
                 ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 Socket calling = new Socket(server.getInetAddress(), server.getLocalPort());
                 Socket called = server.accept();
-                Party first = new Party(Loopback.sim(loopback.at(2)), 0, loopback.at(3).gid(), calling);
-                Party second = new Party(Loopback.sim(loopback.at(4)), 1, loopback.at(5).gid(), called)) {
+                Party first = new Party(Loopback.sim(loopback.at(2)), 0, calling);
+                Party second = new Party(Loopback.sim(loopback.at(3)), 1, called)) {
+            // One end's loss strikes both directions.
+            FaultInjector.of(first.device).seed(1).duplication(0.05).reordering(0.05).loss(0.05);
+            FaultInjector.of(second.device).seed(2).duplication(0.05).reordering(0.05);
             FutureTask<Party> other = new FutureTask<>(() -> exchange(second));
             Thread.ofPlatform().daemon().start(other);
 
             for (Party party : List.of(exchange(first), other.get())) {
                 Map<String, Long> counters = party.device.counters();
-                System.out.println(relay.lost() + " packets lost; " + counters);
+                System.out.println(counters);
                 assertThat(counters.get("requests_completed")).isGreaterThanOrEqualTo(OPERATIONS / 2);
                 assertThat(List.of("retries", "packets_resent", "duplicate_requests", "packets_out_of_sequence",
-                        "sequence_naks_sent", "sequence_naks_received"))
+                        "sequence_naks_sent", "sequence_naks_received", "injected_duplicates", "injected_reorderings"))
                         .allSatisfy(name -> assertThat(counters.get(name)).as(name).isPositive());
                 assertThat(counters).containsEntry("packets_corrupt", 0L).containsEntry("packets_malformed", 0L);
             }
+            assertThat(first.device.counters().get("injected_losses")).isGreaterThan(OPERATIONS / 20);
         }
     }
 

@@ -3,7 +3,6 @@ package io.verbatim.softnic.link.roce;
 import io.verbatim.Access;
 import io.verbatim.Configuration;
 import io.verbatim.Device;
-import io.verbatim.Gid;
 import io.verbatim.MemoryRegion;
 import io.verbatim.ProtectionDomain;
 import io.verbatim.QueuePairAddress;
@@ -28,14 +27,11 @@ final class Party implements AutoCloseable {
     /** Random bytes that never change, and that the peer knows. */
     final MemoryRegion pattern;
     final MemorySegment peerPattern;
-    private final Gid peerGid;
     private final DataInputStream in;
     private final OutputStream out;
 
-    /** @param peerGid where the peer's packets go to and come from, which may be a relay */
-    Party(Configuration configuration, int side, Gid peerGid, Socket meeting) throws IOException {
+    Party(Configuration configuration, int side, Socket meeting) throws IOException {
         this.side = side;
-        this.peerGid = peerGid;
         meeting.setTcpNoDelay(true);
         meeting.setSoTimeout((int) Loopback.PATIENCE.toMillis());
         in = new DataInputStream(meeting.getInputStream());
@@ -62,10 +58,8 @@ final class Party implements AutoCloseable {
         return RemoteMemory.decode(swap(region.remote().encode()));
     }
 
-    /** Returns the peer's, as it is reached from here. */
     QueuePairAddress swap(QueuePairAddress own) throws IOException {
-        QueuePairAddress peer = QueuePairAddress.decode(swap(own.encode()));
-        return QueuePairAddress.of(peerGid, 0, peer.number(), peer.firstSequence(), peer.mtu());
+        return QueuePairAddress.decode(swap(own.encode()));
     }
 
     private byte[] swap(byte[] own) throws IOException {

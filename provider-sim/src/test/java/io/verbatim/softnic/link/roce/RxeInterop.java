@@ -4,7 +4,6 @@ import io.verbatim.Access;
 import io.verbatim.CompletionStatus;
 import io.verbatim.Configuration;
 import io.verbatim.ConnectionOptions;
-import io.verbatim.Gid;
 import io.verbatim.MaskedAtomics;
 import io.verbatim.QueuePair;
 import io.verbatim.QueuePairSpec;
@@ -24,11 +23,10 @@ import java.util.List;
 
 /**
  * One end of the comparison with Linux's rxe; .ci/judges/76-roce-kernel runs both. The host's end is sim, first
- * directly and then behind a relay that loses packets.
+ * as it is and then losing packets in both directions.
  */
 final class RxeInterop {
     private static final InetAddress HOST = InetAddress.ofLiteral("10.77.1.1");
-    private static final InetAddress GUEST = InetAddress.ofLiteral("10.77.1.2");
     private static final int ROCE_PORT = 4791;
     private static final int MEETING_PORT = 7200;
     private static final int OPERATIONS = 1000;
@@ -49,33 +47,31 @@ final class RxeInterop {
 
     /** @param listening is created when the guest's end may start */
     private static void host(Path listening) throws IOException, InterruptedException {
-        try (Loopback loopback = new Loopback(); ServerSocket server = new ServerSocket(MEETING_PORT, 1, HOST)) {
+        try (ServerSocket server = new ServerSocket(MEETING_PORT, 1, HOST)) {
             Files.createFile(listening);
             Socket meeting = server.accept();
             Endpoint host = Endpoint.of(new InetSocketAddress(HOST, ROCE_PORT));
-            Endpoint guest = Endpoint.of(new InetSocketAddress(GUEST, ROCE_PORT));
-            try (Party party = new Party(Loopback.sim(host), 0, guest.gid(), meeting)) {
+            try (Party party = new Party(Loopback.sim(host), 0, meeting)) {
                 run(party, HOST_ACK_TIMEOUT, false);
                 refuseMaskedAtomic(party);
                 System.out.println("Without loss: " + party.device.counters());
             }
-            try (Relay relay = new Relay(guest, host, loopback.at(2), loopback.at(3), new Relay.Faults(0.02, 0, 0));
-                    Party party = new Party(Loopback.sim(loopback.at(2)), 0, loopback.at(3).gid(), meeting)) {
+            try (Party party = new Party(Loopback.sim(host).with("fault.loss", "2%"), 0, meeting)) {
                 run(party, HOST_ACK_TIMEOUT, true);
-                Party.check(relay.lost() > 0, () -> "Nothing was lost");
-                System.out.println("With " + relay.lost() + " packets lost: " + party.device.counters());
+                Party.check(party.device.counters().get("injected_losses") > 0, () -> "Nothing was lost");
+                System.out.println("With loss: " + party.device.counters());
             }
         }
     }
 
     private static void guest() throws IOException, InterruptedException {
         try (Socket meeting = new Socket(HOST, MEETING_PORT);
-                Party party = new Party(Configuration.empty().with("provider", "rxe"), 1, Gid.of(HOST), meeting)) {
+                Party party = new Party(Configuration.empty().with("provider", "rxe"), 1, meeting)) {
             run(party, GUEST_ACK_TIMEOUT, false);
             QueuePair queuePair = reliableQueuePair(party);
             party.meet();
             Party.check(queuePair.state() == QueuePairState.RTS, () -> "The masked atomic harmed " + queuePair);
-            try (Party again = new Party(Configuration.empty().with("provider", "rxe"), 1, Gid.of(HOST), meeting)) {
+            try (Party again = new Party(Configuration.empty().with("provider", "rxe"), 1, meeting)) {
                 run(again, GUEST_ACK_TIMEOUT, true);
             }
         }
