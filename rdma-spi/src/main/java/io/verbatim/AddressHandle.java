@@ -2,7 +2,11 @@ package io.verbatim;
 
 import io.verbatim.spi.AddressHandleDriver;
 
-/** A destination port for datagrams ({@code ibv_ah}). Keep it open until the sends that name it have completed. */
+/**
+ * A destination port for datagrams ({@code ibv_ah}). Keep it open until the sends that name it have completed.
+ *
+ * <p>Its domain owns it. Thread-safe. A post that names it once it is closed throws {@code CLOSED}.
+ */
 public final class AddressHandle implements AutoCloseable {
     final AddressHandleDriver driver;
     final Lifetime lifetime;

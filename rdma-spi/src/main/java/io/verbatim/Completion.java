@@ -4,7 +4,13 @@ import io.verbatim.VerbsException.Reason;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The end of one request ({@code ibv_wc}): a reused view, valid only while its handler runs. */
+/**
+ * The end of one request ({@code ibv_wc}): a reused view, valid only while its handler runs.
+ *
+ * <p>Its completion queue owns it, and only the handler's thread may read it: copy out what is needed later. A failed
+ * request is a completion like any other, and throws ({@code REQUEST_FAILED}) only through {@link #requireSuccess()}
+ * and {@link #operation()}.
+ */
 public final class Completion {
     private static final Operation[] OPERATIONS = Operation.values();
     // What it is, in one word: it takes one store, where an enum's reference would also cost a GC barrier.

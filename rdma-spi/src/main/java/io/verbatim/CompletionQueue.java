@@ -11,6 +11,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /**
  * Where requests end ({@code ibv_cq}). Completions reach handlers in order, on one thread at a time: while one thread
  * is delivering, another's {@code poll} finds nothing. Closing it closes the queue pairs that report to it.
+ *
+ * <p>Its device owns it. Thread-safe, unless made {@link CompletionQueueSpec#withoutLocks() without locks}. Calls throw
+ * {@code CLOSED} once it is closed, and {@code DEVICE_FAILURE} if it has overrun or the device reports what was never
+ * posted.
  */
 public final class CompletionQueue implements AutoCloseable {
     /** What {@link #deliver} answers while another thread is delivering. */

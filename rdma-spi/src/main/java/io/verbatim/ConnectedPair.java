@@ -18,6 +18,9 @@ import java.util.function.UnaryOperator;
  * }
  * }
  * Each end has a domain, a completion queue, and 64 KiB of memory with all read, write and atomic rights.
+ *
+ * <p>Closing it closes both ends. Thread-safe. Opening fails as {@link Rdma#open()} and
+ * {@link ProtectionDomain#connect} do, and then leaves nothing open.
  */
 public final class ConnectedPair implements AutoCloseable {
     private static final long MEMORY_BYTES = 64 * 1024;

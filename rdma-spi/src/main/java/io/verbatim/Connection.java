@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>No thread keeps its time: deadlines and keep-alive take effect while a thread waits on it, a {@link Poller}
  * watches it, or its state is asked for.
+ *
+ * <p>The caller closes it, also after it has ended; closing its domain does so too. Thread-safe, unless its queue pair
+ * is without locks. It ends with {@code DISCONNECTED} if all went well, and else with a cause such as {@code REJECTED},
+ * {@code UNREACHABLE}, {@code TIMED_OUT} or {@code REQUEST_FAILED}.
  */
 public final class Connection implements AutoCloseable {
     /** The stages, in order. Any may be followed by {@link #ENDED}. */

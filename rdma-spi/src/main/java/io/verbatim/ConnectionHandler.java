@@ -1,6 +1,10 @@
 package io.verbatim;
 
-/** Takes a connection's events from a {@link Poller}. It may post, close and throw. */
+/**
+ * Takes a connection's events from a {@link Poller}. It may post, close and throw.
+ *
+ * <p>It runs on the thread that polls. What it throws leaves that call, and loses no other event.
+ */
 @FunctionalInterface
 public interface ConnectionHandler {
     /** Called at most once, and before {@link #ended}. A receive may complete just before it. */

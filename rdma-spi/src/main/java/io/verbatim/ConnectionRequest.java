@@ -8,7 +8,12 @@ import io.verbatim.spi.RequestDriver;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
-/** A peer's wish to connect. Answer it once: prepare, accept or reject. Closing it unanswered rejects it. */
+/**
+ * A peer's wish to connect. Answer it once: prepare, accept or reject. Closing it unanswered rejects it.
+ *
+ * <p>Whoever took it from the listener owns it, and may answer later and on any thread. A second answer throws
+ * {@code INVALID_STATE}.
+ */
 public final class ConnectionRequest implements AutoCloseable {
     private static final String NO_ANSWER = "The listening side closed the request.";
 

@@ -17,7 +17,13 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An open device ({@code ibv_context}), from {@link Rdma#open()}. Closing it closes everything that it made. */
+/**
+ * An open device ({@code ibv_context}), from {@link Rdma#open()}. Closing it closes everything that it made.
+ *
+ * <p>The caller owns it. Thread-safe. Making an object throws {@code INVALID_ARGUMENT} beyond a {@link Limit},
+ * {@code EXHAUSTED} when a pool is used up, {@code UNSUPPORTED} for what the device lacks, and {@code CLOSED} once it
+ * is closed.
+ */
 public final class Device implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Device.class);
     private static final int KEPT_EVENTS = 4096;

@@ -5,7 +5,11 @@ import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A 128-bit port address ({@code ibv_gid}). On RoCE it is an IPv6 address, or an IPv4 one mapped into IPv6. */
+/**
+ * A 128-bit port address ({@code ibv_gid}). On RoCE it is an IPv6 address, or an IPv4 one mapped into IPv6.
+ *
+ * <p>Immutable.
+ */
 public final class Gid {
     public static final int BYTES = 16;
     private static final long IPV4_MAPPED = 0xffffL << 32;

@@ -1,6 +1,10 @@
 package io.verbatim;
 
-/** A used entry of a port's GID table ({@code ibv_gid_entry}). */
+/**
+ * A used entry of a port's GID table ({@code ibv_gid_entry}).
+ *
+ * <p>Immutable.
+ */
 public final class GidEntry {
     /** The packet format that goes with a GID. */
     public enum Type {

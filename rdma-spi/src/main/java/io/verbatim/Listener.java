@@ -10,7 +10,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Takes connection requests at one address, from {@link Device#listen}. Its connections outlive it. */
+/**
+ * Takes connection requests at one address, from {@link Device#listen}. Its connections outlive it.
+ *
+ * <p>Its device owns it. Thread-safe. Listening throws {@code ADDRESS_IN_USE} if the address is taken; {@link #accept}
+ * throws {@code TIMED_OUT} if nobody comes.
+ */
 public final class Listener implements AutoCloseable {
     final Mailbox<ConnectionRequest> requests;
     final Lifetime lifetime;

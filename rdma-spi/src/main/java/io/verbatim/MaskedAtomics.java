@@ -14,6 +14,9 @@ import java.util.stream.Stream;
  * <p>It polls the queue pair's send completion queue, which no other thread may poll meanwhile, and passes on the
  * completions that are not its own. Its requests have ids from {@code 0x8000000000000000} up. After a timeout the
  * operation may still take effect.
+ *
+ * <p>It borrows the queue pair and the region, and needs no closing. It throws {@code UNSUPPORTED} on a queue pair
+ * without atomics, {@code REQUEST_FAILED} if a request fails, and {@code TIMED_OUT}.
  */
 public final class MaskedAtomics {
     private final QueuePair queuePair;

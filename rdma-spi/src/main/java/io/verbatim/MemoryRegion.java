@@ -8,7 +8,13 @@ import java.nio.ByteOrder;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Registered memory ({@code ibv_mr}), from a {@link ProtectionDomain}. */
+/**
+ * Registered memory ({@code ibv_mr}), from a {@link ProtectionDomain}.
+ *
+ * <p>The domain owns it. It owns memory that was allocated or mapped, and borrows memory that was registered.
+ * Thread-safe; ordering accesses to the memory itself is the caller's job. A wrong key, range or right in a request
+ * shows as a failed completion.
+ */
 public final class MemoryRegion implements AutoCloseable {
     final RegionDriver driver;
     final Lifetime lifetime;

@@ -7,6 +7,9 @@ import io.verbatim.spi.WindowDriver;
  * A type 2 memory window ({@code ibv_mw}): a revocable key to part of a region, good on the queue pair that bound it.
  * Bind it with {@link SendRequest#bind}; a local invalidate or the peer's send with invalidate ends the binding. After
  * a bind has failed or been flushed, close the window and allocate another.
+ *
+ * <p>Its domain owns it. Thread-safe. A bind that the device refuses completes with
+ * {@link CompletionStatus#MW_BIND_ERR}.
  */
 public final class MemoryWindow implements AutoCloseable {
     final WindowDriver driver;

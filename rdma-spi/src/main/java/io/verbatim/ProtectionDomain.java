@@ -7,7 +7,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.OptionalLong;
 
-/** A protection domain ({@code ibv_pd}): its queue pairs can reach its memory and no other. Owns what it makes. */
+/**
+ * A protection domain ({@code ibv_pd}): its queue pairs can reach its memory and no other. Owns what it makes.
+ *
+ * <p>Its device owns it. Thread-safe. It fails as {@link Device} does; registering past the locked-memory limit throws
+ * {@code EXHAUSTED}, and connecting throws the connection's {@link Connection#endCause() cause}.
+ */
 public final class ProtectionDomain implements AutoCloseable {
     final DomainDriver driver;
     final Lifetime lifetime;

@@ -5,7 +5,11 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A provider that was found, and whether it could be used when it was listed. */
+/**
+ * A provider that was found, and whether it could be used when it was listed.
+ *
+ * <p>Immutable. It holds nothing open, and never throws.
+ */
 public final class ProviderInfo {
     private final String name;
     private final String description;

@@ -13,6 +13,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Posting allocates nothing. A batch rings one doorbell and is posted whole or not at all. Closing drops the
  * completions that have not been delivered; {@link #drain} first to get every id back.
+ *
+ * <p>Its connection owns it, or else its domain. Thread-safe, unless made {@link QueuePairSpec#withoutLocks() without
+ * locks}. A post that is refused throws and changes nothing: {@code INVALID_ARGUMENT} or {@code UNSUPPORTED} for the
+ * request, {@code INVALID_STATE} or {@code CLOSED} for the queue pair, or {@code QUEUE_FULL}. What goes wrong later
+ * arrives as a completion.
  */
 public final class QueuePair implements AutoCloseable {
     final QueuePairDriver driver;

@@ -6,6 +6,9 @@ import java.util.List;
 /**
  * Where an application starts: opens a device of the providers on the class path or the module path. Each method is
  * short for the same one of {@link ProviderRegistry#discover()}, which has the details.
+ *
+ * <p>Thread-safe. The caller closes each device that it opens. Failures have the reason {@code CONFIGURATION},
+ * {@code UNAVAILABLE} or {@code PERMISSION_DENIED}.
  */
 public final class Rdma {
     private Rdma() {

@@ -3,6 +3,8 @@ package io.verbatim;
 /**
  * A reusable request for a receive queue ({@code ibv_recv_wr}). Not thread-safe. It may be changed as soon as the post
  * returns; its buffers belong to the device until it completes.
+ *
+ * <p>A buffer outside its region throws {@code INVALID_ARGUMENT} at once.
  */
 public final class ReceiveRequest {
     /** On a UD queue pair, a message's payload starts this far into the buffers, after room for a routing header. */

@@ -6,6 +6,8 @@ import java.util.Arrays;
 /**
  * Receives that many queue pairs of one domain draw on ({@code ibv_srq}). Each completes on the receive completion
  * queue of the pair that took it, even if that pair has been closed since. Closing this closes those queue pairs.
+ *
+ * <p>Its domain owns it. Thread-safe. A post that is refused throws and changes nothing, as on a {@link QueuePair}.
  */
 public final class SharedReceiveQueue implements AutoCloseable {
     final SharedReceiveQueueDriver driver;

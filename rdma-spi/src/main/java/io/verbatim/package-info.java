@@ -1,9 +1,12 @@
 /**
  * RDMA verbs for applications. Start at {@link io.verbatim.Rdma}. Stable.
  *
- * <p><b>Failures</b> are {@link io.verbatim.VerbsException}s. <b>Threads:</b> any thread may call any object, except
- * where a class says otherwise. <b>Waiting:</b> every wait has a deadline, and ends on interrupt and on close.
- * <b>Closing</b> is idempotent, and first closes whatever depends on the object: a device its domains and queues, a
- * domain its regions and queue pairs, a completion queue the queue pairs that report to it.
+ * <p><b>Failures</b> are {@link io.verbatim.VerbsException}s, which these pages name by their
+ * {@link io.verbatim.VerbsException.Reason}. <b>Values</b> (specs, options, addresses and reports) are immutable, hold
+ * nothing open, and throw {@code INVALID_ARGUMENT} when they are made from a number out of range or from bytes that are
+ * not their encoding. <b>Waiting:</b> every wait has a deadline, and ends on interrupt and on close. <b>Closing</b> is
+ * idempotent, and first closes whatever depends on the object: a device its domains and queues, a domain its regions
+ * and queue pairs, a completion queue the queue pairs that report to it. <b>Growth:</b> later releases may add
+ * constants to any enum.
  */
 package io.verbatim;

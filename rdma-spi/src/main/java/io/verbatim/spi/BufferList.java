@@ -1,6 +1,10 @@
 package io.verbatim.spi;
 
-/** The local buffers of a request (its {@code ibv_sge} list). The list may be empty, and so may any buffer. */
+/**
+ * The local buffers of a request (its {@code ibv_sge} list). The list may be empty, and so may any buffer.
+ *
+ * <p>The core implements it. A driver may read it only during the post that passed it.
+ */
 public interface BufferList {
     int bufferCount();
 

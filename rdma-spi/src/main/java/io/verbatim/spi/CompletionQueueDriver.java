@@ -1,6 +1,11 @@
 package io.verbatim.spi;
 
-/** A completion queue ({@code ibv_cq}). */
+/**
+ * A completion queue ({@code ibv_cq}).
+ *
+ * <p>The provider implements it, and the core closes it after its queue pairs. Polls and arms never overlap, but run
+ * beside posts and control calls. A poll that meets an impossible entry throws {@code DEVICE_FAILURE}.
+ */
 public interface CompletionQueueDriver {
     /** How many entries it really holds. */
     int capacity();

@@ -10,6 +10,8 @@ import io.verbatim.Operation;
  * each reset; a driver may give one back modulo any power of two that is at least the queue's depth, so its own ring
  * index often serves. A send's completion also retires the unsignalled sends before it. Tickets of a shared receive
  * queue are arbitrary numbers below its depth, and must be given back exactly.
+ *
+ * <p>The core implements it. A driver may call it only during the poll that passed it, on that thread.
  */
 public interface CompletionSink {
     /** A send-queue request succeeded. The length is what a read or an atomic fetched, and otherwise 0. */

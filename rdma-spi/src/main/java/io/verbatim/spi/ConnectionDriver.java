@@ -2,7 +2,12 @@ package io.verbatim.spi;
 
 import java.net.InetSocketAddress;
 
-/** One end of a managed connection ({@code rdma_cm_id}). The core keeps its deadlines and its keep-alive. */
+/**
+ * One end of a managed connection ({@code rdma_cm_id}). The core keeps its deadlines and its keep-alive.
+ *
+ * <p>The provider implements it, and the core closes it. Its methods are control calls. Failures go to
+ * {@link ConnectionEvents}.
+ */
 public interface ConnectionDriver {
     /** The wildcard address while it is not yet known. */
     InetSocketAddress localAddress();

@@ -5,6 +5,8 @@ import io.verbatim.VerbsException;
 /**
  * Takes what happens to a connection. Before it reports an end of either kind, the provider has moved the queue pair
  * to ERROR. Only the first end counts.
+ *
+ * <p>The core implements it. Any thread may call it, and it never throws.
  */
 public interface ConnectionEvents {
     /** The queue pair is in RTS. The data is what the accepting side sent, and is ignored on that side itself. */

@@ -10,7 +10,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** An open device ({@code ibv_context}). */
+/**
+ * An open device ({@code ibv_context}).
+ *
+ * <p>The provider implements it, and the core closes it last. Its methods are control calls. One that throws must leave
+ * nothing of its own allocated.
+ */
 public interface DeviceDriver {
     /** Read once, when the device is opened. */
     Capabilities capabilities();

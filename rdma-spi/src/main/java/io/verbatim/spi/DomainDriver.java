@@ -9,7 +9,12 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 
-/** A protection domain ({@code ibv_pd}). */
+/**
+ * A protection domain ({@code ibv_pd}).
+ *
+ * <p>The provider implements it, and the core closes it after all that it made. Its methods are control calls. One that
+ * throws must leave nothing of its own allocated.
+ */
 public interface DomainDriver {
     /**
      * Provides zeroed, page-aligned memory that lives as long as {@code arena}. The core registers it next, and closes

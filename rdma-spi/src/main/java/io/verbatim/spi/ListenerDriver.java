@@ -2,7 +2,12 @@ package io.verbatim.spi;
 
 import java.net.InetSocketAddress;
 
-/** A listening address ({@code rdma_listen}). */
+/**
+ * A listening address ({@code rdma_listen}).
+ *
+ * <p>The provider implements it, and the core closes it. Its methods are control calls. Failures go to
+ * {@link ListenerEvents}.
+ */
 public interface ListenerDriver {
     /** With the port that was chosen. */
     InetSocketAddress address();

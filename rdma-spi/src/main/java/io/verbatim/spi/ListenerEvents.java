@@ -2,7 +2,11 @@ package io.verbatim.spi;
 
 import io.verbatim.VerbsException;
 
-/** Takes what happens to a listener. */
+/**
+ * Takes what happens to a listener.
+ *
+ * <p>The core implements it. Any thread may call it, and it never throws.
+ */
 public interface ListenerEvents {
     /** Returns false if the backlog is full or the listener closed; the provider then rejects the request itself. */
     boolean requested(RequestDriver request);

@@ -10,7 +10,12 @@ import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
 
-/** A kind of device, found by {@link java.util.ServiceLoader}. Its constructor should do no work. */
+/**
+ * A kind of device, found by {@link java.util.ServiceLoader}. Its constructor should do no work.
+ *
+ * <p>It holds nothing that needs closing, and any thread may call it at any time. If it throws while it is listed or
+ * probed, it counts as unavailable and keeps the reason.
+ */
 public interface Provider {
     /** The SPI version of this release. The compiler copies it into a provider that returns it. */
     int SPI_VERSION = 1;

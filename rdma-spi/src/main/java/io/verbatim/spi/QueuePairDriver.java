@@ -4,7 +4,12 @@ import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
 import java.util.Optional;
 
-/** A queue pair ({@code ibv_qp}). Tickets are described at {@link CompletionSink}. */
+/**
+ * A queue pair ({@code ibv_qp}). Tickets are described at {@link CompletionSink}.
+ *
+ * <p>The provider implements it, and the core closes it. A send post, a receive post, a poll and a control call may all
+ * run at once, except as {@link #modify} says. A post that throws must have posted nothing.
+ */
 public interface QueuePairDriver {
     int number();
 

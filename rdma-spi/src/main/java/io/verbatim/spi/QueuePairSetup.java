@@ -5,7 +5,11 @@ import io.verbatim.QueuePairType;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a driver needs to create a queue pair ({@code ibv_qp_init_attr_ex}). The core implements it. */
+/**
+ * What a driver needs to create a queue pair ({@code ibv_qp_init_attr_ex}). The core implements it.
+ *
+ * <p>Read it during creation, and keep only what it returns.
+ */
 public interface QueuePairSetup {
     QueuePairType type();
 

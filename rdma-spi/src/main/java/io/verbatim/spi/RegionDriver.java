@@ -1,6 +1,10 @@
 package io.verbatim.spi;
 
-/** Registered memory ({@code ibv_mr}). */
+/**
+ * Registered memory ({@code ibv_mr}).
+ *
+ * <p>The provider implements it, and the core closes it before it frees the memory. Any thread may read the keys.
+ */
 public interface RegionDriver {
     int localKey();
 

@@ -3,7 +3,11 @@ package io.verbatim.spi;
 import io.verbatim.ConnectionOptions;
 import java.net.InetSocketAddress;
 
-/** A peer's wish to connect. The core answers it exactly once; an answer that throws counts, and frees it too. */
+/**
+ * A peer's wish to connect. The core answers it exactly once; an answer that throws counts, and frees it too.
+ *
+ * <p>The provider implements it. Its answers are control calls.
+ */
 public interface RequestDriver {
     InetSocketAddress peer();
 

@@ -3,7 +3,12 @@ package io.verbatim.spi;
 import io.verbatim.Operation;
 import java.lang.foreign.MemorySegment;
 
-/** A checked send request, as a driver reads it. Values that its operation does not use are undefined. */
+/**
+ * A checked send request, as a driver reads it. Values that its operation does not use are undefined.
+ *
+ * <p>The core implements it. A driver may read it only during the post that passed it. {@link #copyInline} throws if
+ * another thread has closed the memory meanwhile.
+ */
 public interface SendWork extends BufferList {
     Operation operation();
 
