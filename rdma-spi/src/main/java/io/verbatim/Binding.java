@@ -26,7 +26,7 @@ final class Binding implements WindowBinding {
 
     /** Read at each post, so that posting one request again binds under a further key. */
     void readKey() {
-        oldKey = window.key();
+        oldKey = window.remoteKey();
     }
 
     @Override

@@ -27,7 +27,7 @@ public final class MemoryWindow implements AutoCloseable {
     }
 
     /** The key of the last bind that was posted. Each bind gives a new one; they repeat after 256 binds. */
-    public synchronized int key() {
+    public synchronized int remoteKey() {
         return key;
     }
 

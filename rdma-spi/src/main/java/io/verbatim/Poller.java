@@ -59,7 +59,7 @@ public final class Poller implements AutoCloseable {
         return add(queue, Watches.of(this, queue, handler));
     }
 
-    /** The handler must answer each request, at once or later. If the listener fails, {@link #poll} throws why. */
+    /** The handler must answer each request, at once or later. If the listener fails, polling throws why. */
     public Registration register(Listener listener, Consumer<ConnectionRequest> handler) {
         listener.lifetime.requireOpen();
         return add(listener, Watches.of(this, listener.requests, request -> handler.accept(request.handedOut())));
@@ -82,7 +82,7 @@ public final class Poller implements AutoCloseable {
      *
      * @return how many events were delivered
      */
-    public int pollNow() {
+    public int poll() {
         enter();
         try {
             return round(false);
@@ -92,12 +92,12 @@ public final class Poller implements AutoCloseable {
     }
 
     /**
-     * Like {@link #pollNow()}, but sleeps until there is an event or a {@link #wakeup()}. Throws if the poller is
+     * Like {@link #poll()}, but sleeps until there is an event or a {@link #wakeup()}. Throws if the poller is
      * closed meanwhile.
      *
      * @return how many events were delivered; 0 after a wake-up or the timeout
      */
-    public int poll(Duration timeout) throws InterruptedException {
+    public int await(Duration timeout) throws InterruptedException {
         enter();
         try {
             int delivered = round(false);
@@ -118,7 +118,7 @@ public final class Poller implements AutoCloseable {
         }
     }
 
-    /** Makes the running {@link #poll} return, or else the next one. */
+    /** Makes the running {@link #await} return, or else the next one. */
     public void wakeup() {
         synchronized (monitor) {
             woken = true;

@@ -100,12 +100,12 @@ public final class QueuePairChange {
     }
 
     /** {@code min_rnr_timer}: 1 is 0.01 ms, 12 is 0.64 ms, 31 is 492 ms, and 0 is 655 ms. */
-    public QueuePairChange withRnrTimer(int code) {
+    public QueuePairChange withRnrTimerCode(int code) {
         return with(Attribute.RNR_TIMER, code, 0, 31);
     }
 
     /** {@code timeout}: 4.096 microseconds times 2 to the power of the code; 0 waits for ever. */
-    public QueuePairChange withAckTimeout(int code) {
+    public QueuePairChange withAckTimeoutCode(int code) {
         return with(Attribute.ACK_TIMEOUT, code, 0, 31);
     }
 

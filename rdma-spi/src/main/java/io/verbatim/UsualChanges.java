@@ -39,8 +39,8 @@ final class UsualChanges {
             return List.of(receive, send);
         }
         int depth = readDepth(device, options);
-        return List.of(receive.withResponderDepth(depth).withRnrTimer(TimerCodes.rnrDelayCode(options.rnrDelay())),
-                send.withInitiatorDepth(depth).withAckTimeout(TimerCodes.ackTimeoutCode(options.ackTimeout()))
+        return List.of(receive.withResponderDepth(depth).withRnrTimerCode(TimerCodes.rnrDelayCode(options.rnrDelay())),
+                send.withInitiatorDepth(depth).withAckTimeoutCode(TimerCodes.ackTimeoutCode(options.ackTimeout()))
                         .withRetryCount(options.retryCount()).withRnrRetryCount(options.rnrRetryCount()));
     }
 

@@ -65,8 +65,9 @@ final class Emulated {
                 .withRemoteAccess(Set.of(served)));
         queuePair.modify(QueuePairChange.to(QueuePairState.RTR).withPath(path).withMtu(mtu)
                 .withRemoteQueuePair(queuePair.number()).withReceiveSequence(0).withResponderDepth(responderDepth)
-                .withRnrTimer(1));
-        queuePair.modify(QueuePairChange.to(QueuePairState.RTS).withSendSequence(0).withAckTimeout(0).withRetryCount(7)
-                .withRnrRetryCount(0).withInitiatorDepth(1));
+                .withRnrTimerCode(1));
+        queuePair.modify(
+                QueuePairChange.to(QueuePairState.RTS).withSendSequence(0).withAckTimeoutCode(0).withRetryCount(7)
+                        .withRnrRetryCount(0).withInitiatorDepth(1));
     }
 }

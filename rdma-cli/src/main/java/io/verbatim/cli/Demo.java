@@ -139,10 +139,10 @@ final class Demo implements AutoCloseable {
             String written = write(region, window.remote());
             if (revokedByPeer) {
                 owner.postReceive(new ReceiveRequest());
-                complete(pair.client().queuePair(), request.send().invalidate(window.key()));
-                expect("The invalidated key", next(pair.server().completions()).invalidatedKey(), window.key());
+                complete(pair.client().queuePair(), request.send().invalidate(window.remoteKey()));
+                expect("The invalidated key", next(pair.server().completions()).invalidatedKey(), window.remoteKey());
             } else {
-                complete(owner, request.localInvalidate(window.key()));
+                complete(owner, request.localInvalidate(window.remoteKey()));
             }
             // Only a window that is no longer bound can be bound again.
             complete(owner, request.bind(window, region, 0, BYTES, Access.REMOTE_READ));

@@ -54,12 +54,12 @@ public final class Moves {
         }
         if (state == QueuePairState.RTR && type != QueuePairType.UD) {
             change = change.withPath(path).withMtu(4096).withRemoteQueuePair(0x77).withReceiveSequence(0);
-            return reliable ? change.withResponderDepth(1).withRnrTimer(12) : change;
+            return reliable ? change.withResponderDepth(1).withRnrTimerCode(12) : change;
         }
         if (state == QueuePairState.RTS) {
             change = change.withSendSequence(0);
             return reliable
-                    ? change.withAckTimeout(14).withRetryCount(7).withRnrRetryCount(7).withInitiatorDepth(1)
+                    ? change.withAckTimeoutCode(14).withRetryCount(7).withRnrRetryCount(7).withInitiatorDepth(1)
                     : change;
         }
         return change;

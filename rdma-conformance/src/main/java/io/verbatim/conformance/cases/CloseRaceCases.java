@@ -171,7 +171,7 @@ final class CloseRaceCases {
     @Case("26.5")
     static void closeEndsAPollersSleep(Bench bench) {
         Poller poller = bench.own(Poller.open());
-        assertWoken(bench, () -> poller.poll(bench.forEver()), poller::close);
+        assertWoken(bench, () -> poller.await(bench.forEver()), poller::close);
     }
 
     @Case("26.5")

@@ -37,12 +37,12 @@ final class Moves {
         return QueuePairChange.to(RTR).withPath(end.site().device().pathTo(remote))
                 .withMtu(Math.min(remote.mtu(), end.queuePair().address().mtu())).withRemoteQueuePair(remote.number())
                 .withReceiveSequence(remote.firstSequence()).withResponderDepth(1)
-                .withRnrTimer(RNR_TIMER_640_MICROSECONDS);
+                .withRnrTimerCode(RNR_TIMER_640_MICROSECONDS);
     }
 
     static QueuePairChange readyToSend(End end) {
         return QueuePairChange.to(RTS).withSendSequence(end.queuePair().address().firstSequence()).withInitiatorDepth(1)
-                .withAckTimeout(ACK_TIMEOUT_537_MILLISECONDS).withRetryCount(7).withRnrRetryCount(7);
+                .withAckTimeoutCode(ACK_TIMEOUT_537_MILLISECONDS).withRetryCount(7).withRnrRetryCount(7);
     }
 
     /** Takes a queue pair from RESET as far as {@code last}. */

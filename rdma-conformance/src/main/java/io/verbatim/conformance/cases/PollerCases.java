@@ -64,7 +64,7 @@ final class PollerCases {
         End near = bench.connect();
         poller.register(near.completions(), Completion::requireSuccess);
         for (int i = 0; i < 3; i++) {
-            Task<Integer> sleeper = bench.spawn(() -> poller.poll(bench.forEver())).asleep();
+            Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forEver())).asleep();
             near.post(near.write(0, 8, 0).signaled());
             assertEquals(1, sleeper.join());
         }
@@ -75,16 +75,16 @@ final class PollerCases {
         Poller poller = bench.own(Poller.open());
         End near = bench.connect();
         poller.register(near.completions(), Completion::requireSuccess);
-        assertEquals(0, poller.pollNow());
+        assertEquals(0, poller.poll());
         near.post(near.write(0, 8, 0).signaled());
-        bench.eventually("the completion is delivered", () -> poller.pollNow() == 1);
+        bench.eventually("the completion is delivered", () -> poller.poll() == 1);
     }
 
     @Case("25.1")
     static void seesWhatIsRegisteredWhileItSleeps(Bench bench) throws Exception {
         Poller poller = bench.own(Poller.open());
         CompletionQueue queue = Steps.flushedReceives(bench.connect(), 1);
-        Task<Integer> sleeper = bench.spawn(() -> poller.poll(bench.forEver())).asleep();
+        Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forEver())).asleep();
         poller.register(queue, completion -> assertEquals(WR_FLUSH_ERR, completion.status()));
         assertEquals(1, sleeper.join());
     }
@@ -123,7 +123,7 @@ final class PollerCases {
                 throw new ArithmeticException();
             }
         });
-        assertThrows(ArithmeticException.class, () -> poller.poll(bench.patience()));
+        assertThrows(ArithmeticException.class, () -> poller.await(bench.patience()));
         Steps.pollUntil(bench, poller, () -> ids.size() >= 3);
         assertEquals(Steps.range(0, 3), ids);
     }
@@ -132,7 +132,7 @@ final class PollerCases {
     static void aWakeUpEndsASleep(Bench bench) throws Exception {
         Poller poller = bench.own(Poller.open());
         poller.register(bench.device().createCompletionQueue(1), Completion::requireSuccess);
-        Task<Integer> sleeper = bench.spawn(() -> poller.poll(bench.forEver())).asleep();
+        Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forEver())).asleep();
         poller.wakeup();
         assertEquals(0, sleeper.join());
     }
@@ -145,7 +145,7 @@ final class PollerCases {
         poller.wakeup();
         bench.spawn(() -> {
             for (int i = 0; i < rounds; i++) {
-                poller.poll(bench.forEver());
+                poller.await(bench.forEver());
                 returned.release();
             }
             return rounds;
@@ -159,7 +159,7 @@ final class PollerCases {
     @Case("25.2")
     static void anInterruptEndsASleep(Bench bench) {
         Poller poller = bench.own(Poller.open());
-        Task<Integer> sleeper = bench.spawn(() -> poller.poll(bench.forEver())).asleep();
+        Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forEver())).asleep();
         sleeper.interrupt();
         assertThrows(InterruptedException.class, sleeper::join);
     }
@@ -170,7 +170,7 @@ final class PollerCases {
         End near = bench.connect();
         poller.register(near.completions(), completion -> fail("Delivered after the cancel")).cancel();
         near.post(near.write(0, 8, 0).id(1).signaled());
-        assertEquals(0, poller.poll(bench.moment()));
+        assertEquals(0, poller.await(bench.moment()));
         near.sent(1);
     }
 
@@ -184,7 +184,7 @@ final class PollerCases {
         first.close();
         second.register(near.completions(), Completion::requireSuccess);
         near.post(near.write(0, 8, 0).signaled());
-        assertEquals(1, second.poll(bench.patience()));
+        assertEquals(1, second.await(bench.patience()));
     }
 
     @Case("25.3")
@@ -193,7 +193,7 @@ final class PollerCases {
         poller.register(bench.device().createCompletionQueue(1), Completion::requireSuccess);
         poller.register(bench.device(), event -> fail("Unexpected " + event));
         bench.device().close();
-        assertEquals(0, poller.poll(bench.moment()));
+        assertEquals(0, poller.await(bench.moment()));
     }
 
     @Case("25.4")
@@ -205,7 +205,7 @@ final class PollerCases {
         near.peer().connection().disconnect();
         Steps.pollUntil(bench, poller, () -> told.size() >= 2);
         near.connection().close();
-        assertEquals(0, poller.poll(bench.moment()));
+        assertEquals(0, poller.await(bench.moment()));
         assertEquals(List.of(Connection.State.ESTABLISHED, DISCONNECTED), told);
     }
 

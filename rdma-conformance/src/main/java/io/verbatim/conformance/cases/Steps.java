@@ -137,7 +137,7 @@ final class Steps {
     static void pollUntil(Bench bench, Poller poller, BooleanSupplier condition) throws InterruptedException {
         while (!condition.getAsBoolean()) {
             long start = System.nanoTime();
-            poller.poll(bench.patience());
+            poller.await(bench.patience());
             assertTrue(System.nanoTime() - start < bench.patience().toNanos(), "Nothing woke the poller");
         }
     }

@@ -42,10 +42,10 @@ final class WindowCases {
     static void bindCompletesAsABind(Bench bench) {
         End far = connect(bench).peer();
         MemoryWindow window = far.site().domain().allocateWindow();
-        int before = window.key();
+        int before = window.remoteKey();
         assertEquals(Operation.BIND_WINDOW, far.complete(bind(far, window, REMOTE_READ)).operation());
-        assertNotEquals(before, window.key());
-        assertEquals(RemoteMemory.of(far.region().address() + START, LENGTH, window.key()), window.remote());
+        assertNotEquals(before, window.remoteKey());
+        assertEquals(RemoteMemory.of(far.region().address() + START, LENGTH, window.remoteKey()), window.remote());
     }
 
     @Case("5.1")
@@ -107,7 +107,7 @@ final class WindowCases {
     @Case("5.2")
     static void anUnboundWindowGrantsNothing(Bench bench) {
         End near = connect(bench);
-        assertUnreadable(near, bench.far().region().address(), bench.far().domain().allocateWindow().key());
+        assertUnreadable(near, bench.far().region().address(), bench.far().domain().allocateWindow().remoteKey());
     }
 
     @Case("5.2")
@@ -121,27 +121,27 @@ final class WindowCases {
     static void aWritableWindowRefusesReads(Bench bench) {
         End near = connect(bench);
         MemoryWindow window = bound(near.peer(), REMOTE_WRITE);
-        assertUnreadable(near, window.remote().address(), window.key());
+        assertUnreadable(near, window.remote().address(), window.remoteKey());
     }
 
     @Case("5.2")
     static void refusesBytesBeforeItsStart(Bench bench) {
         End near = connect(bench);
         MemoryWindow window = bound(near.peer(), REMOTE_READ);
-        assertUnreadable(near, window.remote().address() - 1, window.key());
+        assertUnreadable(near, window.remote().address() - 1, window.remoteKey());
     }
 
     @Case("5.2")
     static void refusesBytesPastItsEnd(Bench bench) {
         End near = connect(bench);
         MemoryWindow window = bound(near.peer(), REMOTE_READ);
-        assertUnreadable(near, window.remote().address() + LENGTH - 7, window.key());
+        assertUnreadable(near, window.remote().address() + LENGTH - 7, window.remoteKey());
     }
 
     @Case("5.2")
     static void servesOnlyTheQueuePairThatBoundIt(Bench bench) {
         MemoryWindow window = bound(connect(bench).peer(), REMOTE_READ);
-        assertUnreadable(connect(bench), window.remote().address(), window.key());
+        assertUnreadable(connect(bench), window.remote().address(), window.remoteKey());
     }
 
     @Case("5.3")
@@ -149,7 +149,7 @@ final class WindowCases {
         End near = connect(bench);
         MemoryWindow window = bound(near.peer(), REMOTE_READ);
         assertEquals(Operation.LOCAL_INVALIDATE, invalidate(near.peer(), window).operation());
-        assertUnreadable(near, window.remote().address(), window.key());
+        assertUnreadable(near, window.remote().address(), window.remoteKey());
     }
 
     @Case("5.3")
@@ -158,13 +158,13 @@ final class WindowCases {
         End near = connect(bench);
         MemoryWindow window = bound(near.peer(), REMOTE_READ);
         near.peer().receive(1, 0, 64);
-        near.complete(near.send(0, 20).invalidate(window.key()));
+        near.complete(near.send(0, 20).invalidate(window.remoteKey()));
         Done received = near.peer().received(1);
         assertEquals(Operation.SEND_WITH_INVALIDATE, received.operation());
-        assertEquals(window.key(), received.invalidatedKey());
+        assertEquals(window.remoteKey(), received.invalidatedKey());
         assertFalse(received.hasImmediate());
         near.peer().assertGot(0, 0, 20);
-        assertUnreadable(near, window.remote().address(), window.key());
+        assertUnreadable(near, window.remote().address(), window.remoteKey());
     }
 
     @Case("5.3")
@@ -172,7 +172,7 @@ final class WindowCases {
         End near = connect(bench);
         MemoryWindow window = bound(near.peer(), REMOTE_READ);
         window.close();
-        assertUnreadable(near, window.remote().address(), window.key());
+        assertUnreadable(near, window.remote().address(), window.remoteKey());
     }
 
     @Case("5.3")
@@ -180,7 +180,7 @@ final class WindowCases {
         End near = connect(bench);
         End far = near.peer();
         MemoryWindow window = bound(far, REMOTE_READ);
-        int oldKey = window.key();
+        int oldKey = window.remoteKey();
         invalidate(far, window);
         far.complete(new SendRequest().bind(window, far.region(), 4096, 64, REMOTE_READ));
         near.complete(near.read(0, 64, 0).remote(window.remote(), 0));
@@ -194,7 +194,7 @@ final class WindowCases {
         End far = near.peer();
         MemoryWindow window = bound(far, REMOTE_READ);
         for (int i = 0; i < 260; i++) {
-            far.post(new SendRequest().localInvalidate(window.key()));
+            far.post(new SendRequest().localInvalidate(window.remoteKey()));
             far.complete(bind(far, window, REMOTE_READ));
         }
         near.complete(near.read(0, 64, 0).remote(window.remote(), 0));
@@ -220,7 +220,7 @@ final class WindowCases {
     @Case("5.4")
     static void invalidateOfAnUnknownKeyFails(Bench bench) {
         End far = connect(bench).peer();
-        far.fails(new SendRequest().localInvalidate(Steps.wrong(bound(far, REMOTE_READ).key())));
+        far.fails(new SendRequest().localInvalidate(Steps.wrong(bound(far, REMOTE_READ).remoteKey())));
         far.awaitState(ERROR);
     }
 
@@ -285,7 +285,7 @@ final class WindowCases {
     }
 
     private static Done invalidate(End end, MemoryWindow window) {
-        return end.complete(new SendRequest().localInvalidate(window.key()));
+        return end.complete(new SendRequest().localInvalidate(window.remoteKey()));
     }
 
     private static void assertUnreadable(End near, long address, int key) {

@@ -49,13 +49,14 @@ public final class ManagedQueuePair {
     public void startReceiving(Agreement agreed, ConnectionOptions options) {
         modify(QueuePairChange.to(QueuePairState.RTR).withPath(agreed.path).withMtu(agreed.mtu)
                 .withRemoteQueuePair(agreed.remoteQueuePair).withReceiveSequence(agreed.receiveSequence)
-                .withResponderDepth(agreed.readDepth).withRnrTimer(TimerCodes.rnrDelayCode(options.rnrDelay())));
+                .withResponderDepth(agreed.readDepth).withRnrTimerCode(TimerCodes.rnrDelayCode(options.rnrDelay())));
     }
 
     /** From RTR to RTS. */
     public void startSending(Agreement agreed, ConnectionOptions options) {
         modify(QueuePairChange.to(QueuePairState.RTS).withSendSequence(agreed.sendSequence)
-                .withInitiatorDepth(agreed.readDepth).withAckTimeout(TimerCodes.ackTimeoutCode(options.ackTimeout()))
+                .withInitiatorDepth(agreed.readDepth)
+                .withAckTimeoutCode(TimerCodes.ackTimeoutCode(options.ackTimeout()))
                 .withRetryCount(options.retryCount()).withRnrRetryCount(agreed.rnrRetryCount));
     }
 

@@ -75,7 +75,7 @@ final class Retries {
     /** Pauses for the delay that the peer asked for, or returns false if the budget is spent. */
     boolean spendRnrRetry(int timerCode) {
         int budget = queuePair.attributes().rnrRetryCount();
-        boolean endless = budget == ConnectionOptions.RETRY_FOR_EVER;
+        boolean endless = budget == ConnectionOptions.RETRY_FOREVER;
         if (!endless && rnrRetries >= budget) {
             return false;
         }

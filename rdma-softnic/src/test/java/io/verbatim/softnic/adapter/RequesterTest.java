@@ -144,7 +144,7 @@ class RequesterTest {
 
     @Test
     void silenceIsRetriedAsOftenAsAllowed() throws InterruptedException {
-        openAndPost(change -> change.withAckTimeout(SHORTEST_TIMER).withRetryCount(3), WRITE);
+        openAndPost(change -> change.withAckTimeoutCode(SHORTEST_TIMER).withRetryCount(3), WRITE);
 
         assertThat(Rig.await(rig.completions)).isEqualTo("0 RETRY_EXC_ERR");
         assertThat(rig.link.offered).hasSize(4);
@@ -186,7 +186,7 @@ class RequesterTest {
 
     @Test
     void aResetDropsAWaitingRequestWithoutACompletion() {
-        openAndPost(change -> change.withRnrRetryCount(ConnectionOptions.RETRY_FOR_EVER), SEND);
+        openAndPost(change -> change.withRnrRetryCount(ConnectionOptions.RETRY_FOREVER), SEND);
         rig.asLink(requester -> requester.receiverNotReady(0, LONGEST_RNR_TIMER));
 
         rig.modify(QueuePairChange.to(QueuePairState.RESET));

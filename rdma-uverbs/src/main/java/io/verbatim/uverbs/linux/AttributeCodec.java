@@ -93,8 +93,8 @@ final class AttributeCodec {
             case SEND_SEQUENCE -> change.withSendSequence(Attributes.SQ_PSN.get(source) & SEQUENCE_MASK);
             case RESPONDER_DEPTH -> change.withResponderDepth(Attributes.MAX_DEST_RD_ATOMIC.get(source));
             case INITIATOR_DEPTH -> change.withInitiatorDepth(Attributes.MAX_RD_ATOMIC.get(source));
-            case RNR_TIMER -> change.withRnrTimer(Attributes.MIN_RNR_TIMER.get(source));
-            case ACK_TIMEOUT -> change.withAckTimeout(Attributes.TIMEOUT.get(source));
+            case RNR_TIMER -> change.withRnrTimerCode(Attributes.MIN_RNR_TIMER.get(source));
+            case ACK_TIMEOUT -> change.withAckTimeoutCode(Attributes.TIMEOUT.get(source));
             case RETRY_COUNT -> change.withRetryCount(Attributes.RETRY_CNT.get(source));
             case RNR_RETRY_COUNT -> change.withRnrRetryCount(Attributes.RNR_RETRY.get(source));
         };

@@ -174,8 +174,8 @@ final class CmConnection implements ConnectionDriver {
 
     /** The kernel proposes the longest RNR delay there is and a timeout of its own; the options replace them. */
     private void makeReady(QueuePairChange toReceive, QueuePairChange toSend) {
-        queuePair.modify(toReceive.withRnrTimer(TimerCodes.rnrDelayCode(options.rnrDelay())));
-        queuePair.modify(toSend.withAckTimeout(TimerCodes.ackTimeoutCode(options.ackTimeout()))
+        queuePair.modify(toReceive.withRnrTimerCode(TimerCodes.rnrDelayCode(options.rnrDelay())));
+        queuePair.modify(toSend.withAckTimeoutCode(TimerCodes.ackTimeoutCode(options.ackTimeout()))
                 .withRetryCount(options.retryCount()));
     }
 

@@ -115,10 +115,11 @@ final class MixedTraffic {
         queuePair.modify(QueuePairChange.to(QueuePairState.RTR).withPath(party.device.pathTo(peer))
                 .withMtu(Math.min(own.mtu(), peer.mtu())).withRemoteQueuePair(peer.number())
                 .withReceiveSequence(FIRST_SEQUENCE).withResponderDepth(DEPTH / 2)
-                .withRnrTimer(TimerCodes.rnrDelayCode(Duration.ofMillis(1))));
+                .withRnrTimerCode(TimerCodes.rnrDelayCode(Duration.ofMillis(1))));
         queuePair.modify(QueuePairChange.to(QueuePairState.RTS).withSendSequence(FIRST_SEQUENCE)
-                .withInitiatorDepth(DEPTH / 2).withAckTimeout(TimerCodes.ackTimeoutCode(ackTimeout)).withRetryCount(7)
-                .withRnrRetryCount(ConnectionOptions.RETRY_FOR_EVER));
+                .withInitiatorDepth(DEPTH / 2).withAckTimeoutCode(TimerCodes.ackTimeoutCode(ackTimeout))
+                .withRetryCount(7)
+                .withRnrRetryCount(ConnectionOptions.RETRY_FOREVER));
         party.meet();
     }
 

@@ -35,9 +35,9 @@ class ScriptedTransportTest extends PeerFixture {
         QueuePairChange send = QueuePairChange.to(QueuePairState.RTS).withSendSequence(0);
         boolean reliable = shape.type() == QueuePairType.RC;
         queuePair.initialize();
-        queuePair.modify(reliable ? receive.withResponderDepth(2).withRnrTimer(1) : receive);
+        queuePair.modify(reliable ? receive.withResponderDepth(2).withRnrTimerCode(1) : receive);
         queuePair.modify(reliable
-                ? send.withInitiatorDepth(2).withAckTimeout(TimerCodes.ackTimeoutCode(Loopback.PATIENCE))
+                ? send.withInitiatorDepth(2).withAckTimeoutCode(TimerCodes.ackTimeoutCode(Loopback.PATIENCE))
                         .withRetryCount(retries).withRnrRetryCount(0)
                 : send);
         return queuePair;
