@@ -25,3 +25,15 @@ copy_sources() {
         [[ ! -e $project/$file ]] || echo "$file"
     done | tar -C "$project" -cT - | tar -C "$1" -xm --no-same-permissions --no-same-owner
 }
+
+# is_compatible OLD_JAR NEW_JAR PACKAGE[;PACKAGE]... [OPTION]...   Prints japicmp's report if not.
+is_compatible() {
+    local japicmp report
+    japicmp=$(tool_class_path japicmp) || exit
+    # Not --only-incompatible, with which japicmp overlooks what breaks only sources.
+    report=$("$java" -XX:TieredStopAtLevel=1 -cp "$japicmp" japicmp.JApiCmp --old "$1" --new "$2" --include "$3" \
+        --include-exclusively --only-modified --error-on-binary-incompatibility --error-on-source-incompatibility \
+        "${@:4}" 2>&1) && return
+    echo "$report"
+    return 1
+}
