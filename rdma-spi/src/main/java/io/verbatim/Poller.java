@@ -30,7 +30,19 @@ public final class Poller implements AutoCloseable {
         public void cancel() {
             watch.cancel();
         }
+
+        /**
+         * From now on, a {@link VerbsException} of this object or of its handler cancels the registration and goes to
+         * {@code handler}, on the polling thread. Without this, the poll throws it and cannot say whose it was.
+         */
+        public Registration onFailure(Consumer<VerbsException> handler) {
+            watch.failureHandler = handler;
+            return this;
+        }
     }
+
+    /** With more active watches than this, visiting the idle ones costs more than their notifications would. */
+    private static final int CROWD = 16;
 
     private final Object monitor = new Object();
     // Guarded by the monitor.
@@ -53,7 +65,7 @@ public final class Poller implements AutoCloseable {
         return new Poller();
     }
 
-    /** The poller arms the queue when it is about to sleep. */
+    /** The poller arms the queue when it is about to sleep, and also when it is one of many and has long been idle. */
     public Registration register(CompletionQueue queue, CompletionHandler handler) {
         queue.lifetime.requireOpen();
         return add(queue, Watches.of(this, queue, handler));
@@ -77,7 +89,7 @@ public final class Poller implements AutoCloseable {
     }
 
     /**
-     * Runs the handlers of what is ready, without waiting and without arming, for a thread that spins. A handler's
+     * Runs the handlers of what is ready, without waiting, for a thread that spins. A handler's
      * exception ends the call, and loses no other event.
      *
      * @return how many events were delivered
@@ -187,13 +199,14 @@ public final class Poller implements AutoCloseable {
             activate(watch);
         }
         int delivered = 0;
+        boolean crowded = active.size() > CROWD;
         for (int left = active.size(); left > 0; left--) {
             Watch watch = active.remove();
             watch.active = false;
             // It stays set if the handler throws, so that what is left comes in the next round.
             watch.again = true;
             try {
-                delivered += watch.cancelled ? 0 : watch.deliver(beforeSleep);
+                delivered += watch.cancelled ? 0 : watch.visit(beforeSleep || (crowded && watch.isLongIdle()));
             } finally {
                 reschedule(watch);
             }
