@@ -26,6 +26,7 @@
     <module>provider-qed</module>
     <module>provider-rxe</module>
     <module>provider-ibverbs</module>
+    <module>rdma-netty</module>
     <module>verbatim-bom</module>
     <module>driver-oracle</module>
     <module>benchmarks</module>
@@ -35,10 +36,12 @@
     <module>architecture-tests</module>
     <module>examples/provider-template.xml</module>
     <module>examples/consumer.xml</module>
+    <module>examples/grpc</module>
   </modules>
 
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
+    <netty.version>4.2.21.Final</netty.version>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- A module that is not published sets this. One that is has a line in verbatim-bom. -->
@@ -57,6 +60,13 @@
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
         <version>5.14.5</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>${netty.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>

@@ -1,0 +1,82 @@
+package io.verbatim.netty;
+
+import io.netty.channel.ChannelException;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.DefaultServerSocketChannelConfig;
+import io.netty.channel.socket.ServerSocketChannelConfig;
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.util.Map;
+
+/** The options of an {@link RdmaServerSocketChannel}, with those that its connections inherit. */
+final class ServerConfig extends DefaultServerSocketChannelConfig {
+    private volatile ConnectionSettings settings = ConnectionSettings.DEFAULTS;
+
+    /** The superclass wants a socket. Every method that would touch it is overridden, so it never gets a descriptor. */
+    private ServerConfig(RdmaServerSocketChannel channel) throws IOException {
+        super(channel, new ServerSocket());
+    }
+
+    static ServerConfig of(RdmaServerSocketChannel channel) {
+        try {
+            return new ServerConfig(channel);
+        } catch (IOException failure) {
+            throw new ChannelException(failure);
+        }
+    }
+
+    ConnectionSettings settings() {
+        return settings;
+    }
+
+    @Override
+    public Map<ChannelOption<?>, Object> getOptions() {
+        return getOptions(super.getOptions(), ConnectionSettings.options());
+    }
+
+    @Override
+    public <T> T getOption(ChannelOption<T> option) {
+        return ConnectionSettings.has(option) ? settings.get(option) : super.getOption(option);
+    }
+
+    @Override
+    public synchronized <T> boolean setOption(ChannelOption<T> option, T value) {
+        if (!ConnectionSettings.has(option)) {
+            return super.setOption(option, value);
+        }
+        validate(option, value);
+        settings = settings.with(option, value);
+        return true;
+    }
+
+    @Override
+    public int getReceiveBufferSize() {
+        return settings.get(ChannelOption.SO_RCVBUF);
+    }
+
+    @Override
+    public ServerSocketChannelConfig setReceiveBufferSize(int bytes) {
+        setOption(ChannelOption.SO_RCVBUF, bytes);
+        return this;
+    }
+
+    @Override
+    public boolean isReuseAddress() {
+        return false;
+    }
+
+    @Override
+    public ServerSocketChannelConfig setReuseAddress(boolean reuse) {
+        return this;
+    }
+
+    @Override
+    public ServerSocketChannelConfig setPerformancePreferences(int connectionTime, int latency, int bandwidth) {
+        return this;
+    }
+
+    @Override
+    protected void autoReadCleared() {
+        ((AbstractRdmaChannel) channel).clearReadPending();
+    }
+}
