@@ -14,8 +14,8 @@ source "$project/tools/lib/jdk.sh"
 # The folder of run-time jars is made last, so it stands for a finished build.
 is_stale() {
     local stamp=$project/$1/target/lib
-    [[ ! -d $stamp || -n $(find "$project"/pom.xml "$project"/*/pom.xml "$project"/*/src/main -newer "$stamp" \
-        -print -quit) ]]
+    [[ ! -d $stamp || -n $(find "$project"/pom.xml "$project"/*/pom.xml "$project"/*/src/main \
+        "$project"/examples/*/{pom.xml,src/main} -newer "$stamp" -print -quit) ]]
 }
 
 build() {

@@ -47,7 +47,16 @@ final class Comparisons {
                     perf(WRITE_RATE, "--provider=" + vendor, "--backend=emulated", "--idle-server"), "sim",
                     perf(WRITE_RATE, "--provider=sim", "--idle-server")));
         }
+        rows.add(againstEpoll("netty/round-trip", NettyTransport.LOCAL, Metric.LATENCY, 0.5));
+        rows.add(againstEpoll("netty/throughput", NettyTransport.LOCAL, Metric.BANDWIDTH, 1.5));
+        rows.add(againstEpoll("netty-no-spin/round-trip", NettyTransport.LOCAL_WITHOUT_SPIN, Metric.LATENCY,
+                NO_TARGET));
         return rows;
+    }
+
+    private static Comparison againstEpoll(String name, NettyTransport ours, Metric metric, double target) {
+        return new Comparison(name, metric, target, NettyProgram.contender(ours, metric), "epoll",
+                NettyProgram.contender(NettyTransport.EPOLL, metric));
     }
 
     private Comparison againstUcx(String group, Work work, double target, String flag, String peerName,
