@@ -98,6 +98,24 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     /**
+     * Takes exactly the next {@code count} completions, for a caller that only needs to know that they succeeded.
+     *
+     * @throws VerbsException {@code REQUEST_FAILED} at the first that did not, or {@code TIMED_OUT}; the requests
+     *     that are left stay outstanding
+     */
+    public void awaitSuccess(int count, Duration timeout) throws InterruptedException {
+        long deadline = Deadline.after(timeout);
+        for (int left = Require.range("The count", count, 0, Integer.MAX_VALUE); left > 0;) {
+            int delivered = poll(Completion::requireSuccess, left);
+            if (delivered == 0 && Deadline.passed(deadline)) {
+                throw new VerbsException(Reason.TIMED_OUT, "Only " + (count - left) + " of " + count + " completions"
+                        + " reached " + this + " in time. Check that the peer runs, and that sends are signaled().");
+            }
+            left -= delivered > 0 ? delivered : awaitOnce(Completion::requireSuccess, left, deadline);
+        }
+    }
+
+    /**
      * Asks for one notification when the next completion arrives ({@code ibv_req_notify_cq}). Completions that are
      * there already may cause none, so poll once more after arming. {@link #await} and {@link Poller} do all this.
      */

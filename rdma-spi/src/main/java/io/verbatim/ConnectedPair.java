@@ -1,8 +1,5 @@
 package io.verbatim;
 
-import io.verbatim.VerbsException.Reason;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -14,7 +11,7 @@ import java.util.function.UnaryOperator;
  * try (ConnectedPair pair = ConnectedPair.open()) {
  *     pair.client().queuePair().postSend(new SendRequest()
  *             .write(pair.client().memory(), 0, 8, pair.server().memory().remote(), 0).signaled());
- *     pair.client().completions().await(Completion::requireSuccess, Duration.ofSeconds(5));
+ *     pair.client().completions().awaitSuccess(1, Duration.ofSeconds(5));
  * }
  * }
  * Each end has a domain, a completion queue, and 64 KiB of memory with all read, write and atomic rights.
@@ -67,7 +64,7 @@ public final class ConnectedPair implements AutoCloseable {
         this.device = device;
         this.closers = closers;
         ConnectionOptions options = ConnectionOptions.defaults();
-        try (Listener listener = device.listen(new InetSocketAddress(addressOf(device), 0))) {
+        try (Listener listener = device.listen()) {
             MemoryRegion clientMemory = newMemory();
             MemoryRegion serverMemory = newMemory();
             Connection outgoing = clientMemory.domain().prepare(listener.address(), newSpec(shape), options);
@@ -138,11 +135,5 @@ public final class ConnectedPair implements AutoCloseable {
                 .createCompletionQueue((int) Math.min(COMPLETIONS, device.capabilities().limit(Limit.COMPLETIONS)));
         closers.push(completions::close);
         return shape.apply(QueuePairSpec.reliable(completions));
-    }
-
-    private static InetAddress addressOf(Device device) {
-        device.localPort.activePort();
-        return device.info().addresses().stream().findFirst().orElseThrow(() -> new VerbsException(Reason.UNAVAILABLE,
-                "Device " + device + " has no IP address to listen on. Give its network interface one."));
     }
 }

@@ -7,6 +7,7 @@ import io.verbatim.observe.Jmx;
 import io.verbatim.spi.DeviceDriver;
 import io.verbatim.spi.Provider;
 import io.verbatim.spi.Settings;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -96,6 +97,18 @@ public final class Device implements AutoCloseable {
     public CompletionQueue createCompletionQueue(CompletionQueueSpec spec) {
         requireWithin(Limit.COMPLETIONS, "The completion queue's capacity", spec.capacity());
         return lifetime.call(() -> new CompletionQueue(this, spec));
+    }
+
+    /**
+     * Listens on a free port of the device's {@linkplain DeviceInfo#addresses() first address}, to which peers can
+     * connect as {@link Listener#address()} gives it. Throws with the reason {@code UNAVAILABLE} if there is none.
+     */
+    public Listener listen() {
+        localPort.activePort();
+        InetAddress first = info.addresses().stream().findFirst().orElseThrow(() -> new VerbsException(
+                Reason.UNAVAILABLE,
+                "Device " + this + " has no IP address to listen on. Give its network interface one."));
+        return listen(new InetSocketAddress(first, 0));
     }
 
     /** {@code rdma_listen}, with a backlog of 1024. Port 0 takes any free one. */

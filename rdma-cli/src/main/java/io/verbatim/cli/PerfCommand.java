@@ -12,7 +12,6 @@ import io.verbatim.cli.perf.Workload;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.foreign.Arena;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -108,7 +107,7 @@ final class PerfCommand extends Subcommand {
         try (Device opened = listen == null || listen.getAddress().isAnyLocalAddress()
                 ? providers.open(configuration())
                 : providers.open(configuration(), listen.getAddress())) {
-            Listener listener = opened.listen(listen == null ? new InetSocketAddress(addressOf(opened), 0) : listen);
+            Listener listener = listen == null ? opened.listen() : opened.listen(listen);
             progress("Listening at " + HostAndPort.format(listener.address()) + " on " + opened + ".");
             PerfServer accepted = PerfServer.accept(listener, arena, only, Duration.ofSeconds(timeout));
             listener.close();
@@ -120,11 +119,6 @@ final class PerfCommand extends Subcommand {
                         .and("device", opened.info().name()).and("peer", peer));
             }
         }
-    }
-
-    private static InetAddress addressOf(Device opened) {
-        return opened.info().addresses().stream().findFirst().orElseThrow(() -> new CommandFailure(
-                opened + " has no IP address to listen on. Give its network interface one."));
     }
 
     private void measureAgainstSecondProcess(ProviderRegistry providers, Arena arena, Setup setup)
