@@ -34,6 +34,7 @@
     <module>kernel-tests</module>
     <module>system-tests</module>
     <module>architecture-tests</module>
+    <module>examples/verbs</module>
     <module>examples/provider-template.xml</module>
     <module>examples/consumer.xml</module>
     <module>examples/grpc</module>

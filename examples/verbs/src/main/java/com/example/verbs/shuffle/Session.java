@@ -1,0 +1,100 @@
+package com.example.verbs.shuffle;
+
+import static com.example.verbs.shuffle.Protocol.MESSAGE_BYTES;
+
+import com.example.verbs.shuffle.Protocol.Reply;
+import com.example.verbs.shuffle.Protocol.Request;
+import io.verbatim.Access;
+import io.verbatim.Completion;
+import io.verbatim.CompletionQueue;
+import io.verbatim.Connection;
+import io.verbatim.MemoryRegion;
+import io.verbatim.QueuePair;
+import io.verbatim.QueuePairSpec;
+import io.verbatim.ReceiveRequest;
+import io.verbatim.SendRequest;
+import java.util.List;
+import java.util.Optional;
+
+/** The server's side of one connection. Once that has started, only its worker's thread comes here. */
+final class Session implements AutoCloseable {
+    static final int CREDITS = 4;
+    /** A receive, a write and a reply for each credit, and a keep-alive probe. */
+    static final int COMPLETIONS = 3 * CREDITS + 1;
+    private static final long LARGEST_PART = 1 << 20;
+
+    private final Connection connection;
+    private final QueuePair queuePair;
+    private final List<Optional<MemoryRegion>> files;
+    /** A ring of requests, and then one of replies. */
+    private final MemoryRegion messages;
+    private final ReceiveRequest receive = new ReceiveRequest();
+    private final SendRequest send = new SendRequest();
+    private long received;
+    private long answered;
+    private long completed;
+
+    Session(Connection connection, List<Optional<MemoryRegion>> files) {
+        this.connection = connection;
+        this.files = files;
+        queuePair = connection.queuePair();
+        messages = queuePair.domain().allocate(2 * CREDITS * MESSAGE_BYTES, Access.LOCAL_WRITE);
+        for (long slot = 0; slot < CREDITS; slot++) {
+            queuePair.postReceive(receive.receive(messages, slot * MESSAGE_BYTES, MESSAGE_BYTES));
+        }
+    }
+
+    static QueuePairSpec spec(CompletionQueue completions) {
+        return QueuePairSpec.reliable(completions).withDepths(2 * CREDITS, CREDITS);
+    }
+
+    void onCompletion(Completion completion) {
+        if (!completion.isSuccess()) {
+            // It has ended the connection too, and the handler of that cleans up.
+            return;
+        } else if (!completion.isReceive()) {
+            completed++;
+        } else if (completion.length() == MESSAGE_BYTES) {
+            received++;
+        } else {
+            connection.close();
+            return;
+        }
+        // A client may spend a credit again before this side has seen the reply complete that brought it.
+        while (answered < received && answered - completed < CREDITS) {
+            answer(answered++ % CREDITS);
+        }
+    }
+
+    @Override
+    public void close() {
+        connection.close();
+        messages.close();
+    }
+
+    private void answer(long slot) {
+        Request request = Request.read(messages, slot * MESSAGE_BYTES);
+        queuePair.postReceive(receive.receive(messages, slot * MESSAGE_BYTES, MESSAGE_BYTES));
+        long replyAt = (CREDITS + slot) * MESSAGE_BYTES;
+        writePart(request).write(messages, replyAt);
+        // The reply's completion frees the unsignalled write's slot too.
+        queuePair.postSend(send.send(messages, replyAt, MESSAGE_BYTES).signaled());
+    }
+
+    /** Nothing in a request is trusted. A wrong target fails only its own connection. */
+    private Reply writePart(Request request) {
+        if (request.file() < 0 || request.file() >= files.size()) {
+            return Reply.NOT_FOUND;
+        }
+        Optional<MemoryRegion> file = files.get(request.file());
+        long size = file.map(MemoryRegion::size).orElse(0L);
+        if (request.offset() < 0 || request.offset() > size) {
+            return Reply.NOT_FOUND;
+        }
+        long length = Math.min(size - request.offset(), Math.min(request.target().size(), LARGEST_PART));
+        if (length > 0) {
+            queuePair.postSend(send.write(file.orElseThrow(), request.offset(), length, request.target(), 0));
+        }
+        return new Reply(length, size);
+    }
+}

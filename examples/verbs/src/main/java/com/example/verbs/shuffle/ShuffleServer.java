@@ -1,0 +1,130 @@
+package com.example.verbs.shuffle;
+
+import com.example.verbs.shuffle.Protocol.Welcome;
+import io.verbatim.CompletionQueue;
+import io.verbatim.Connection;
+import io.verbatim.ConnectionOptions;
+import io.verbatim.ConnectionRequest;
+import io.verbatim.Device;
+import io.verbatim.Listener;
+import io.verbatim.MemoryRegion;
+import io.verbatim.Poller;
+import io.verbatim.ProtectionDomain;
+import io.verbatim.VerbsException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Serves mapped files by the {@link Protocol}. Each thread has one poller and one completion queue for its share of the
+ * connections, and sleeps when they are idle. The first also accepts.
+ */
+public final class ShuffleServer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ShuffleServer.class);
+    private static final int THREADS = 4;
+    private static final int CONNECTIONS_PER_THREAD = 256;
+
+    private record Worker(Poller poller, CompletionQueue completions, AtomicInteger connections) {
+    }
+
+    private final ProtectionDomain domain;
+    /** An empty file has no region. */
+    private final List<Optional<MemoryRegion>> files = new ArrayList<>();
+    private final ConnectionOptions options;
+    private final List<Worker> workers;
+    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+
+    /** The files are numbered by their place in the list. The listener stays the caller's. */
+    public ShuffleServer(Device device, Listener listener, List<Path> paths) throws IOException {
+        domain = device.allocateDomain();
+        for (Path path : paths) {
+            files.add(Files.size(path) == 0 ? Optional.empty() : Optional.of(domain.map(path)));
+        }
+        // A host that dies sends no goodbye, and an idle connection would never find out.
+        options = ConnectionOptions.defaults().withTimeout(Duration.ofSeconds(60)).withKeepAlive(Duration.ofSeconds(10))
+                .withPrivateData(new Welcome(Session.CREDITS, files.size()).encode());
+        workers = Stream.generate(() -> new Worker(Poller.open(),
+                device.createCompletionQueue(CONNECTIONS_PER_THREAD * Session.COMPLETIONS), new AtomicInteger()))
+                .limit(THREADS).toList();
+        workers.getFirst().poller.register(listener, this::accept);
+        for (Worker worker : workers) {
+            worker.poller.register(worker.completions,
+                    completion -> ((Session) Objects.requireNonNull(completion.attachment())).onCompletion(completion));
+            threads.execute(() -> serve(worker.poller));
+        }
+    }
+
+    public int connections() {
+        return workers.stream().mapToInt(worker -> worker.connections.get()).sum();
+    }
+
+    @Override
+    public void close() {
+        threads.shutdownNow();
+        threads.close();
+        domain.close();
+        for (Worker worker : workers) {
+            worker.poller.close();
+            worker.completions.close();
+        }
+    }
+
+    private static void serve(Poller poller) {
+        while (!Thread.interrupted()) {
+            try {
+                poller.await(Duration.ofHours(1));
+            } catch (VerbsException failure) {
+                // A handler's exception costs the other connections no event.
+                LOG.warn("A connection failed", failure);
+            } catch (InterruptedException closing) {
+                return;
+            }
+        }
+    }
+
+    private void accept(ConnectionRequest request) {
+        Worker worker = Collections.min(workers, Comparator.comparingInt(each -> each.connections.get()));
+        if (!Protocol.isHello(request.privateData())) {
+            request.reject("This is a shuffle server, of another protocol or version.");
+        } else if (worker.connections.get() == CONNECTIONS_PER_THREAD) {
+            request.reject("The shuffle server is full.");
+        } else {
+            // If the device has run out of something, closing the request or the connection tells the client.
+            try (request) {
+                start(request.prepare(domain, Session.spec(worker.completions), options), worker);
+            }
+        }
+    }
+
+    private void start(Connection connection, Worker worker) {
+        Session session;
+        try {
+            session = new Session(connection, files);
+        } catch (VerbsException failure) {
+            connection.close();
+            throw failure;
+        }
+        connection.queuePair().attach(session);
+        worker.connections.incrementAndGet();
+        connection.start();
+        // Called exactly once, whether the peer left, was killed or broke the protocol.
+        worker.poller.register(connection, (ended, cause) -> {
+            LOG.debug("{} ended: {}", ended, cause.getMessage());
+            session.close();
+            worker.connections.decrementAndGet();
+        });
+    }
+}

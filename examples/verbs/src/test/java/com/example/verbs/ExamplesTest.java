@@ -1,0 +1,120 @@
+package com.example.verbs;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.example.verbs.atomics.AtomicsDemo;
+import com.example.verbs.atomics.PackedCounters;
+import com.example.verbs.atomics.RemoteLock;
+import com.example.verbs.hello.HelloWorld;
+import com.example.verbs.transfer.FileReceiver;
+import com.example.verbs.transfer.FileSender;
+import io.verbatim.Completion;
+import io.verbatim.ConnectedPair;
+import io.verbatim.Device;
+import io.verbatim.Listener;
+import io.verbatim.MaskedAtomics;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+@Timeout(120)
+class ExamplesTest {
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
+
+    @TempDir
+    Path folder;
+    private final List<Long> progress = new ArrayList<>();
+
+    @Devices.OnEach
+    void theServerGreets(String name) throws Exception {
+        try (Device device = Devices.open(name)) {
+            assertThat(HelloWorld.run(device)).isEqualTo("Hello, world!");
+        }
+    }
+
+    @Devices.OnEach
+    void contendingClientsLoseNoPayment(String name) throws Exception {
+        try (Device device = Devices.open(name)) {
+            AtomicsDemo.Outcome outcome = AtomicsDemo.run(device, 3, 10);
+
+            assertThat(outcome).isEqualTo(new AtomicsDemo.Outcome(30, 30, 0, 30, outcome.nativeMasks()));
+        }
+    }
+
+    @Devices.OnEach
+    void readersShareTheLockAndCountersWrapAlone(String name) throws Exception {
+        try (Device device = Devices.open(name);
+                ConnectedPair pair = ConnectedPair.open(device, MaskedAtomics::declareIn)) {
+            MaskedAtomics atomics = MaskedAtomics.on(pair.client().queuePair(), pair.client().memory(), 0,
+                    Completion::requireSuccess);
+            RemoteLock lock = new RemoteLock(atomics, pair.server().memory().remote().slice(0, 8), TIMEOUT);
+            assertThat(lock.tryLockForReading(Duration.ZERO)).isTrue();
+            assertThat(lock.tryLockForReading(Duration.ZERO)).isTrue();
+            lock.unlockForReading();
+            assertThat(lock.tryLockForWriting(Duration.ZERO)).isFalse();
+            lock.unlockForReading();
+            assertThat(lock.tryLockForWriting(Duration.ZERO)).isTrue();
+            assertThat(lock.tryLockForWriting(Duration.ZERO)).isFalse();
+            assertThat(lock.tryLockForReading(Duration.ZERO)).isFalse();
+            lock.unlockForWriting();
+            assertThat(pair.server().memory().segment().get(JAVA_LONG, 0)).isZero();
+
+            PackedCounters counters = new PackedCounters(atomics, pair.server().memory().remote().slice(8, 8), TIMEOUT);
+            counters.add(-1, 5, 65_535, 7);
+            assertThat(counters.add(2, -1, 1, 0)).containsExactly(65_535, 5, 65_535, 7);
+            assertThat(counters.get()).containsExactly(1, 4, 0, 7);
+        }
+    }
+
+    @Devices.OnEach
+    void aFileLargerThanTheRingArrivesWhole(String name) throws Exception {
+        byte[] content = new byte[4_800_001];
+        new Random(7).nextBytes(content);
+
+        assertThat(Files.mismatch(transfer(name, content, false), folder.resolve("original"))).isEqualTo(-1);
+        assertThat(progress).hasSize(10).isSorted().endsWith(4_800_001L);
+    }
+
+    @Test
+    void anEmptyFileArrivesAndIsNotOverwritten() throws Exception {
+        assertThat(transfer("sim", new byte[0], false)).isEmptyFile();
+        assertThatThrownBy(() -> transfer("sim", new byte[1], false)).isInstanceOf(FileAlreadyExistsException.class);
+    }
+
+    @Test
+    void aFileThatChangedLeavesNoCopy() {
+        assertThatThrownBy(() -> transfer("sim", new byte[100], true)).hasMessageContaining("checksum");
+        assertThat(folder.toFile().list()).containsExactly("original");
+    }
+
+    private Path transfer(String name, byte[] content, boolean change) throws Exception {
+        Path original = Files.write(folder.resolve("original"), content);
+        Path copy = folder.resolve("copy");
+        try (Device device = Devices.open(name);
+                FileSender sender = new FileSender(device, original);
+                ExecutorService thread = Executors.newSingleThreadExecutor();
+                Listener listener = device.listen()) {
+            if (change) {
+                Files.write(original, new byte[]{1}, StandardOpenOption.WRITE);
+            }
+            var served = thread.submit(() -> {
+                sender.serveOne(listener);
+                return copy;
+            });
+            FileReceiver.download(device, listener.address(), copy, (bytes, _) -> progress.add(bytes));
+            return served.get();
+        }
+    }
+}
