@@ -34,6 +34,11 @@
       </dependency>
       <dependency>
         <groupId>io.verbatim</groupId>
+        <artifactId>rdma-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbatim</groupId>
         <artifactId>rdma-cli</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -18,6 +18,7 @@ enum Part {
     RXE("provider-rxe", SPI, UVERBS),
     IBVERBS("provider-ibverbs", SPI),
     CONFORMANCE("rdma-conformance", SPI),
+    NETTY("rdma-netty", SPI),
     CLI("rdma-cli", SPI, CONFORMANCE);
 
     final String artifact;
