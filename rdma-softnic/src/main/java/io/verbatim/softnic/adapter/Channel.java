@@ -16,6 +16,10 @@ public interface Channel {
      */
     boolean transmit(SendEntry request);
 
+    /** Follows {@link Requester#gather}: no further request is ready, so those that were held back must leave. */
+    default void sendGathered() {
+    }
+
     /** Forget every request that was taken and not acknowledged: they are offered again, in order, or flushed. */
     void rewind();
 

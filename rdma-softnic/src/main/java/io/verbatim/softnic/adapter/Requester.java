@@ -41,6 +41,8 @@ public final class Requester {
     private long nextSequence;
     private int fetchesInFlight;
     private boolean advancing;
+    private boolean ringing;
+    private boolean gathering;
     private boolean draining;
     private long completedRequests;
     private long completedBytes;
@@ -61,9 +63,22 @@ public final class Requester {
         if (queuePair.state() == QueuePairState.RESET) {
             return;
         }
-        for (int i = 0; i < MOST_FETCHES && fetch(); i++) {
+        ringing = true;
+        try {
+            for (int i = 0; i < MOST_FETCHES && fetch(); i++) {
+                resume();
+            }
+        } finally {
+            ringing = false;
+        }
+        if (gathering) {
             resume();
         }
+    }
+
+    /** Within {@link Channel#transmit}: asks for {@link Channel#sendGathered} once nothing more can be offered. */
+    public void gather() {
+        gathering = true;
     }
 
     /** Lets it carry requests out by itself where that memory allows, or with null no longer. */
@@ -108,14 +123,14 @@ public final class Requester {
         try {
             boolean more;
             do {
-                more = step();
+                more = step() || sendGathered();
             } while (more);
         } finally {
             advancing = false;
         }
         SendEntry oldest = backlog.oldest();
         if (oldest != null && oldest.started) {
-            if (queuePair.type() == QueuePairType.RC) {
+            if (queuePair.type() == QueuePairType.RC && !gathering) {
                 retries.expectAnswer();
             }
         } else if (draining && queuePair.state() == QueuePairState.SQD) {
@@ -331,6 +346,15 @@ public final class Requester {
             backlog.continueFrom(request);
             return false;
         }
+        return true;
+    }
+
+    private boolean sendGathered() {
+        if (!gathering || ringing) {
+            return false;
+        }
+        gathering = false;
+        queuePair.channel().sendGathered();
         return true;
     }
 

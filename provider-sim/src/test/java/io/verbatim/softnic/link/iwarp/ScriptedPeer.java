@@ -63,6 +63,7 @@ final class ScriptedPeer implements AutoCloseable {
     Listener call(String hex) throws IOException {
         Listener listener = device.listen(new InetSocketAddress(LOOPBACK, 0));
         socket.setReceiveBufferSize(64 * 1024);
+        socket.setTcpNoDelay(true);
         socket.connect(listener.address());
         socket.setSoTimeout((int) PATIENCE.toMillis());
         write(hex);

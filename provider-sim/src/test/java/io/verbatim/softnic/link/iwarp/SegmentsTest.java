@@ -9,6 +9,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbatim.Completion;
 import io.verbatim.CompletionStatus;
 import io.verbatim.Connection;
 import io.verbatim.MemoryRegion;
@@ -203,6 +204,41 @@ class SegmentsTest {
         assertThat(peer.nextStatus()).isEqualTo(CompletionStatus.SUCCESS);
         assertThat(List.of(peer.nextSegment(), peer.nextSegment())).map(read -> read[read.length - 1])
                 .containsExactly((byte) 0x80, (byte) 0x84);
+    }
+
+    @Test
+    void aChainIsSentUpToARequestThatFails() throws Exception {
+        QueuePair queuePair = peer.establish(OPTIONS).queuePair();
+        SendRequest write = new SendRequest().write().buffer(memory, 0, 1).remote(0x80, 0x77);
+        SendRequest broken = new SendRequest().send().buffer(memory.address(), 1, ~memory.localKey());
+
+        queuePair.postSend(new SendRequest[]{write, write, broken, write}, 4);
+
+        peer.expectSegment("c140 00000077 0000000000000080 00");
+        peer.expectSegment("c140 00000077 0000000000000080 00");
+        peer.expectSegment(TERMINATE + "0000 0000");
+        assertThat(List.of(peer.nextStatus(), peer.nextStatus(), peer.nextStatus(), peer.nextStatus())).containsExactly(
+                CompletionStatus.SUCCESS, CompletionStatus.SUCCESS, CompletionStatus.LOC_PROT_ERR,
+                CompletionStatus.WR_FLUSH_ERR);
+    }
+
+    @Test
+    void aConnectionThatWasPolledAloneIsStillServedWhenThePollingStops() throws Exception {
+        Connection connection = peer.establish(OPTIONS);
+        for (int sequence = 1; sequence <= 500; sequence++) {
+            connection.queuePair().postReceive(new ReceiveRequest().receive(memory, 0, 8));
+            peer.send("4143 00000000 00000000 %08x 00000000".formatted(sequence));
+            long start = System.nanoTime();
+            // Polls in vain are what makes the link's thread stand by.
+            for (int polls = 0, received = 0; received == 0 || polls < 16; polls++) {
+                received += peer.completions.poll(Completion::requireSuccess);
+                assertThat(System.nanoTime() - start).isLessThan(PATIENCE.toNanos());
+            }
+        }
+
+        peer.send("4141" + FIRST_FETCH + "00000009 0000000000000000 00000001" + place(memory));
+
+        peer.expectSegment("c142 00000009 0000000000000000 00");
     }
 
     @Test

@@ -80,7 +80,7 @@ final class DataStream {
             return false;
         }
         requests.take(request);
-        send();
+        send(true);
         return true;
     }
 
@@ -130,11 +130,21 @@ final class DataStream {
         return output;
     }
 
-    private void send() {
+    /** Writes all that waits, as far as TCP takes it. */
+    void send() {
+        send(false);
+    }
+
+    /** @param gathering whether to keep the last block, so that the next requests share its system call */
+    private void send(boolean gathering) {
         boolean drained = false;
         try {
             for (int turn = 0; end == null && !unwritable && turn < BLOCKS_PER_TURN; turn++) {
                 fill();
+                if (gathering && requests.isCut() && !answers.hasSegment()) {
+                    queuePair.requester().gather();
+                    return;
+                }
                 drained |= output.flush() > 0 && congested;
                 if (!output.isEmpty()) {
                     break;

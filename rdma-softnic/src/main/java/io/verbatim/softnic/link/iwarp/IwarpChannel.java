@@ -23,6 +23,13 @@ final class IwarpChannel implements Channel {
         return stream != null && stream.transmit(request);
     }
 
+    @Override
+    public void sendGathered() {
+        if (stream != null) {
+            stream.send();
+        }
+    }
+
     /**
      * In RTS this is a timeout: TCP repeats by itself, and the retry budget only limits how long a silent peer is waited
      * for. In any other state the requests are gone, and the connection must follow.

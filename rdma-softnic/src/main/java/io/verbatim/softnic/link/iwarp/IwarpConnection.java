@@ -197,7 +197,7 @@ final class IwarpConnection implements ConnectionDriver {
 
     private void announce(byte[] privateData) {
         stage = Stage.ESTABLISHED;
-        wire.handleWith(new Reactor.Established(this::serve, Objects.requireNonNull(stream)));
+        wire.handleWith(new PolledSockets.Established(this::serve, wire, Objects.requireNonNull(stream)));
         events.established(privateData);
     }
 

@@ -186,7 +186,7 @@ public final class IwarpLink implements Link {
 
     @Override
     public boolean progress() {
-        return reactor.poll();
+        return reactor.polled.poll();
     }
 
     @Override

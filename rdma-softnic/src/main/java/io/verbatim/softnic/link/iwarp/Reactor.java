@@ -12,7 +12,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,30 +22,14 @@ import org.slf4j.LoggerFactory;
 final class Reactor {
     private static final Logger LOG = LoggerFactory.getLogger(Reactor.class);
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
-    /** While one connection has all the traffic, a poller reads its socket unasked and looks at the others this often. */
-    private static final int POLLS_PER_SELECTION = 16;
-
-    /** A handler of which pollers can do the work. */
-    record Established(Runnable handler, DataStream stream) implements Runnable {
-        @Override
-        public void run() {
-            handler.run();
-        }
-    }
 
     final SocketTurn turn = new SocketTurn();
     private final Selector selector = Selector.open();
+    final PolledSockets polled = new PolledSockets(selector, turn);
     private final Consumer<SelectionKey> dispatcher = this::dispatch;
     private final Queue<CountDownLatch> waiters = new ConcurrentLinkedQueue<>();
     private final Thread thread;
     private volatile boolean stopped;
-    // The turn guards these.
-    private final Consumer<SelectionKey> pollersDispatcher = this::dispatchForPoller;
-    private @Nullable DataStream latest;
-    /** The latest stream, if it was also the one before. */
-    private @Nullable DataStream busiest;
-    private int polls;
-    private boolean moved;
 
     Reactor(String name) throws IOException {
         thread = Thread.ofPlatform().name(name).daemon().inheritInheritableThreadLocals(false).unstarted(this::run);
@@ -114,8 +97,7 @@ final class Reactor {
                 Thread.interrupted(); // A stray interrupt would turn every later selection into a spin.
                 selector.select(dispatcher);
                 turn.standBy();
-                latest = null;
-                busiest = null;
+                polled.handBack();
                 for (CountDownLatch waiter = waiters.poll(); waiter != null; waiter = waiters.poll()) {
                     selector.selectNow(dispatcher);
                     waiter.countDown();
@@ -123,38 +105,6 @@ final class Reactor {
             }
         } catch (IOException failure) {
             LOG.error("{} cannot watch its sockets any more", thread.getName(), failure);
-        }
-    }
-
-    /** For a thread that polls. Returns whether there may be new completions. */
-    boolean poll() {
-        if (!turn.tryTake()) {
-            return false;
-        }
-        try {
-            moved = false;
-            if (busiest == null || ++polls % POLLS_PER_SELECTION == 0) {
-                selector.selectNow(pollersDispatcher);
-                return moved;
-            }
-            return busiest.poll();
-        } catch (IOException failure) {
-            turn.recall(); // The link's thread will meet it too, and report it.
-            return false;
-        } finally {
-            turn.release();
-        }
-    }
-
-    /** A poller holds a completion queue's lock, under which no connection may change. */
-    private void dispatchForPoller(SelectionKey key) {
-        if (key.attachment() instanceof Established established) {
-            DataStream stream = established.stream();
-            busiest = stream.equals(latest) ? stream : null;
-            latest = stream;
-            moved |= stream.poll();
-        } else {
-            turn.recall();
         }
     }
 

@@ -67,6 +67,11 @@ final class Requests {
         return request.fetches() || (probes && request.length() == 0 && request.operation() == Operation.WRITE);
     }
 
+    /** Whether all that was taken is in the output. */
+    boolean isCut() {
+        return current == null;
+    }
+
     boolean hasSegment() {
         return current != null && !faulted;
     }

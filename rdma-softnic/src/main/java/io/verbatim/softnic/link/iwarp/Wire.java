@@ -25,6 +25,7 @@ final class Wire {
     private final StreamTap tap;
     private final Runnable rewatch = this::rewatch;
     private int interest;
+    private boolean muted;
 
     private Wire(IwarpLink link, SocketChannel socket, InetSocketAddress peer) throws IOException {
         this.link = link;
@@ -79,6 +80,12 @@ final class Wire {
     /** Says whether the handler wants to hear of room to write, beside bytes to read. */
     void awaitRoom(boolean wanted) {
         await(wanted ? SelectionKey.OP_READ | SelectionKey.OP_WRITE : SelectionKey.OP_READ);
+    }
+
+    /** Takes the socket out of the selection, or puts it back. Any thread may. */
+    synchronized void mute(boolean wanted) {
+        muted = wanted;
+        rewatch();
     }
 
     /** Appends at most {@code most} bytes, and returns how many; -1 once the peer has closed. */
@@ -171,6 +178,6 @@ final class Wire {
     }
 
     private synchronized void rewatch() {
-        link.reactor.watch(key, interest);
+        link.reactor.watch(key, muted ? 0 : interest);
     }
 }
