@@ -7,7 +7,7 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>architecture-tests</artifactId>
-  <description>Holds the published modules to the dependency rules of docs/architecture.md</description>
+  <description>Holds the published modules to the dependency rules of docs/architecture.md, and the manual to the code</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -32,6 +32,18 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark-ext-gfm-tables</artifactId>
+      <version>0.33.0</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- For the manual's Java. -->
+    <dependency>
+      <groupId>com.google.inject</groupId>
+      <artifactId>guice</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>
