@@ -8,5 +8,9 @@ import org.jspecify.annotations.NullMarked;
 
     exports io.verbatim.uverbs;
     exports io.verbatim.uverbs.driver;
-    exports io.verbatim.uverbs.layout;
+    exports io.verbatim.uverbs.kernel to io.verbatim.softnic, io.verbatim.oracle, io.verbatim.benchmarks,
+            io.verbatim.kerneltests;
+    exports io.verbatim.uverbs.layout to io.verbatim.softnic, io.verbatim.mlx4, io.verbatim.mlx5, io.verbatim.hns,
+            io.verbatim.qed;
+    exports io.verbatim.uverbs.ring to io.verbatim.mlx4, io.verbatim.mlx5, io.verbatim.hns, io.verbatim.qed;
 }

@@ -26,7 +26,7 @@ class BrokenRulesTest {
 
     static List<Offence> offences() {
         return List.of(
-                field(Rule.MODULES_USE_ONLY_WHAT_THE_TABLE_SAYS, "io.verbatim", "io.verbatim.uverbs.Uverbs"),
+                field(Rule.MODULES_USE_ONLY_WHAT_THE_TABLE_SAYS, "io.verbatim", "io.verbatim.uverbs.kernel.Uverbs"),
                 field(Rule.MODULES_USE_ONLY_WHAT_THE_TABLE_SAYS, "io.verbatim.cli", "io.verbatim.sim.SimProvider"),
                 field(Rule.NO_PROVIDER_DEPENDS_ON_ANOTHER, "io.verbatim.mlx5.driver", "io.verbatim.mlx4.layout.Cqe"),
                 field(Rule.NO_DRIVER_KNOWS_ITS_MODEL, "io.verbatim.hns.driver", "io.verbatim.hns.model.HnsModel"),

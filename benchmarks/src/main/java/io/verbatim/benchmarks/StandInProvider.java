@@ -11,6 +11,7 @@ import io.verbatim.spi.DeviceEvents;
 import io.verbatim.spi.Option;
 import io.verbatim.spi.Provider;
 import io.verbatim.spi.Settings;
+import io.verbatim.uverbs.kernel.Drivers;
 import java.util.List;
 import java.util.Map;
 
@@ -51,6 +52,6 @@ record StandInProvider(StandIn device, StandInKernel kernel) implements Provider
 
     @Override
     public DeviceDriver open(DeviceInfo info, Settings settings, DeviceEvents events) {
-        return device.type().findProvider().open(kernel, settings, events);
+        return Drivers.open(device.type().findProvider(), kernel, settings, events);
     }
 }

@@ -12,14 +12,14 @@ import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.Provider;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.Settings;
-import io.verbatim.uverbs.DmaBuffer;
 import io.verbatim.uverbs.IoctlMethod;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
-import io.verbatim.uverbs.Uverbs.Neighbour;
-import io.verbatim.uverbs.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.VendorData;
-import io.verbatim.uverbs.driver.UverbsDevice;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Drivers;
+import io.verbatim.uverbs.kernel.Uverbs;
+import io.verbatim.uverbs.kernel.Uverbs.Neighbour;
+import io.verbatim.uverbs.kernel.Uverbs.QueuePairRequest;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
@@ -65,9 +65,7 @@ final class BoundaryChecks {
     }
 
     static String commands(Subject subject) throws Exception {
-        UverbsDevice device = open(subject);
-        try {
-            Uverbs uverbs = device.uverbs();
+        try (Uverbs uverbs = open(subject)) {
             // rxe refuses any private part of this command, which shows that one reaches the kernel's driver.
             Expect.failure(() -> uverbs.queryDevice(VendorData.of(0, Long.BYTES)), Reason.INVALID_ARGUMENT);
             extendedModify(uverbs);
@@ -77,8 +75,6 @@ final class BoundaryChecks {
                 Expect.equal("The offset of DMA memory in its page", 0L, buffer.address() % uverbs.pageSize());
             }
             return "extended commands, an object made and destroyed by ioctl, and stores to a mapped page";
-        } finally {
-            device.close();
         }
     }
 
@@ -87,21 +83,18 @@ final class BoundaryChecks {
         Map<String, Long> expected = new TreeMap<>(Map.of("10.78.0.2", 0x02_0000_780002L, "10.78.0.9",
                 0x02_0000_780009L, "10.79.0.5", 0x02_0000_780009L, "fd78::2", 0x02_0000_780002L, "fd78::9",
                 0x02_0000_780069L, "fd79::5", 0x02_0000_780069L));
-        UverbsDevice device = open(subject);
-        try {
-            int domain = device.uverbs().allocateDomain(VendorData.NONE);
+        try (Uverbs uverbs = open(subject)) {
+            int domain = uverbs.allocateDomain(VendorData.NONE);
             expected.forEach((peer, mac) -> {
                 Gid destination = Gid.of(InetAddress.ofLiteral(peer));
                 Gid source = Gid.of(InetAddress.ofLiteral(destination.isIpv4() ? "10.78.0.2" : "fd78::2"));
-                int index = device.ports().getFirst().gids().stream().filter(entry -> entry.gid().equals(source))
+                int index = uverbs.ports().getFirst().gids().stream().filter(entry -> entry.gid().equals(source))
                         .findFirst().orElseThrow().index();
                 Expect.equal("The next hop to " + peer, new Neighbour(mac, OptionalInt.empty()),
-                        device.uverbs().resolveNeighbour(domain,
+                        uverbs.resolveNeighbour(domain,
                                 AddressVector.fromPort(1).withGid(destination, index)));
             });
             return "the right MAC address for each of " + expected.keySet();
-        } finally {
-            device.close();
         }
     }
 
@@ -141,13 +134,15 @@ final class BoundaryChecks {
         Expect.failure(() -> uverbs.invoke(destroy), Reason.UNAVAILABLE, "ENOENT");
     }
 
-    private static UverbsDevice open(Subject subject) {
+    private static Uverbs open(Subject subject) {
         Provider provider = ServiceLoader.load(Provider.class).stream().map(ServiceLoader.Provider::get)
                 .filter(each -> each.name().equals(subject.provider())).findFirst().orElseThrow();
         Settings settings = Settings.of(subject.configuration(), provider.name(), provider.options());
         DeviceInfo info = provider.devices(settings).stream().filter(each -> each.name().equals(subject.device()))
                 .findFirst().orElseThrow();
-        return (UverbsDevice) provider.open(info, settings, (_, _) -> {
+        Uverbs uverbs = Drivers.kernel(provider, settings).open(info, settings);
+        uverbs.getContext(VendorData.NONE, (_, _) -> {
         });
+        return uverbs;
     }
 }

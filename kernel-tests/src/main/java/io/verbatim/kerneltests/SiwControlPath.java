@@ -40,7 +40,7 @@ final class SiwControlPath extends UverbsProvider {
 
     @Override
     protected DeviceMatch match() {
-        return DeviceMatch.driver("siw", DRIVER_ID).software("siw").abi(1, 1);
+        return DeviceMatch.of("siw", DRIVER_ID).withNamePrefix("siw").withAbiVersions(1, 1);
     }
 
     @Override
@@ -68,7 +68,7 @@ final class SiwControlPath extends UverbsProvider {
 
         Completions(CompletionQueueCreation creation) {
             super(creation);
-            capacity = creation.create(creation.capacity(), VendorData.of(0, CQ_REPLY_BYTES)).entries();
+            capacity = creation.create(creation.capacity(), VendorData.of(0, CQ_REPLY_BYTES));
         }
 
         @Override

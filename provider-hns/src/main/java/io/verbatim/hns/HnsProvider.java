@@ -7,21 +7,18 @@ import io.verbatim.hns.driver.HnsDevice;
 import io.verbatim.hns.model.HnsModel;
 import io.verbatim.hns.model.Variant;
 import io.verbatim.softnic.EmulatedKernel;
-import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceMatch;
-import io.verbatim.uverbs.Kernel;
+import io.verbatim.uverbs.Emulation;
 import io.verbatim.uverbs.driver.DeviceCreation;
 import io.verbatim.uverbs.driver.UverbsDevice;
 import io.verbatim.uverbs.driver.UverbsProvider;
-import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** The provider {@code hns}. */
 public final class HnsProvider extends UverbsProvider {
     private static final int DRIVER_ID = 12;
-    private static final DeviceMatch MATCH = DeviceMatch.driver("hns-roce-hw-v2", DRIVER_ID).pci(ContextAbi.HUAWEI,
+    private static final DeviceMatch MATCH = DeviceMatch.of("hns-roce-hw-v2", DRIVER_ID).withPci(ContextAbi.HUAWEI,
             0xa222, 0xa223, 0xa224, 0xa225, 0xa226, 0xa227, 0xa228, 0xa22f);
 
     @Override
@@ -40,11 +37,6 @@ public final class HnsProvider extends UverbsProvider {
     }
 
     @Override
-    public List<Option<?>> options() {
-        return Stream.concat(Variant.OPTIONS.stream(), EmulatedKernel.OPTIONS.stream()).toList();
-    }
-
-    @Override
     public Plan plan(Settings settings, Demand demand) {
         return Planner.plan(Variant.of(settings), demand);
     }
@@ -60,7 +52,7 @@ public final class HnsProvider extends UverbsProvider {
     }
 
     @Override
-    protected Optional<Kernel> emulatedKernel() {
-        return Optional.of(new EmulatedKernel(HnsModel::new));
+    protected Optional<Emulation> emulation() {
+        return Optional.of(EmulatedKernel.of(HnsModel::new, Variant.OPTIONS));
     }
 }

@@ -6,9 +6,9 @@ import io.verbatim.ResourcePool;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.hns.abi.QueuePairBuffer;
-import io.verbatim.hns.driver.HnsDevice;
 import io.verbatim.hns.layout.ReceiveWqe;
 import io.verbatim.hns.model.Variant;
+import io.verbatim.uverbs.driver.Resources;
 import io.verbatim.uverbs.driver.Sizes;
 
 /** Works out what queue pairs would cost, by the rules that the driver allocates by. */
@@ -34,7 +34,7 @@ final class Planner {
         Plan plan = Plan.of(variant.queuePairs(), BASIS)
                 .withPool(ResourcePool.of("queue pairs", variant.queuePairs(), count, 1));
         plan = withMemory(plan, "send and receive rings", count, buffer.size());
-        plan = withMemory(plan, "doorbell records", count * RECORDS_PER_QUEUE_PAIR, HnsDevice.RECORD_SPACING);
+        plan = withMemory(plan, "doorbell records", count * RECORDS_PER_QUEUE_PAIR, Resources.DOORBELL_RECORD_BYTES);
         plan = withMemory(plan, "queue pair contexts", count, variant.queuePairContextSize());
         return plan.withFigure("sendSlots", sendSlots).withFigure("receiveSlots", buffer.receiveSlots())
                 .withFigure("receiveStride", buffer.receiveStride())

@@ -20,10 +20,11 @@ import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.Field;
-import io.verbatim.uverbs.Kernel;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Drivers;
+import io.verbatim.uverbs.kernel.Kernel;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.OptionalInt;
@@ -51,7 +52,7 @@ class ModelTest implements CompletionQueueOwner {
 
         Raw(String variant) {
             Settings settings = Settings.of(Emulated.configuration(variant), new HnsProvider());
-            Kernel kernel = new HnsProvider().kernel(settings);
+            Kernel kernel = Drivers.kernel(new HnsProvider(), settings);
             uverbs = kernel.open(kernel.devices(settings).getFirst(), settings);
             VendorData context = VendorData.of(ContextAbi.REQUEST_SIZE, ContextAbi.REPLY_SIZE);
             ContextAbi.WANTED.set(context.request(), ContextAbi.EXTENDED_INLINE);

@@ -13,7 +13,7 @@ import io.verbatim.MemoryRegion;
 import io.verbatim.Operation;
 import io.verbatim.RemoteMemory;
 import io.verbatim.SendRequest;
-import io.verbatim.uverbs.DmaBuffer;
+import io.verbatim.uverbs.kernel.DmaBuffer;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HexFormat;

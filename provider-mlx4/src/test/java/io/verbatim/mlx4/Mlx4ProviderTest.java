@@ -17,8 +17,8 @@ import io.verbatim.ResourcePool;
 import io.verbatim.SendRequest;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.DeviceAttributes;
-import io.verbatim.uverbs.DmaBuffer;
 import io.verbatim.uverbs.Mmio;
+import io.verbatim.uverbs.kernel.DmaBuffer;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -33,7 +33,7 @@ class Mlx4ProviderTest {
             if (result instanceof DeviceAttributes real) {
                 Map<Limit, Long> limits = new EnumMap<>(real.limits());
                 limits.put(Limit.WINDOWS, 0L);
-                return new DeviceAttributes(0, DeviceAttributes.WINDOW_TYPE_2B, real.atomics(), limits);
+                return DeviceAttributes.of(0, DeviceAttributes.WINDOW_TYPE_2B, real.atomics(), limits);
             }
             return result;
         }).openDevice()) {

@@ -16,16 +16,16 @@ import io.verbatim.mlx4.layout.Stamp;
 import io.verbatim.mlx4.layout.Wqe;
 import io.verbatim.mlx4.model.Mlx4Model;
 import io.verbatim.softnic.EmulatedDevice;
-import io.verbatim.softnic.EmulatedKernel;
+import io.verbatim.softnic.kernel.SoftKernel;
 import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.Field;
-import io.verbatim.uverbs.Kernel;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.kernel.Kernel;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.OptionalInt;
@@ -179,7 +179,7 @@ class ModelTest implements CompletionQueueOwner {
 
     private static Uverbs open(String variant) {
         Settings settings = Settings.of(Emulated.configuration(variant), new Mlx4Provider());
-        Kernel kernel = new EmulatedKernel(Mlx4Model::new);
+        Kernel kernel = new SoftKernel(Mlx4Model::new, List.of());
         return kernel.open(kernel.devices(settings).getFirst(), settings);
     }
 

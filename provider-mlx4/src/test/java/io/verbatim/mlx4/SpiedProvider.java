@@ -6,11 +6,12 @@ import io.verbatim.ProviderRegistry;
 import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceMatch;
-import io.verbatim.uverbs.Kernel;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.Emulation;
 import io.verbatim.uverbs.driver.DeviceCreation;
 import io.verbatim.uverbs.driver.UverbsDevice;
 import io.verbatim.uverbs.driver.UverbsProvider;
+import io.verbatim.uverbs.kernel.ModelKernel;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.List;
@@ -48,8 +49,8 @@ final class SpiedProvider extends UverbsProvider {
     }
 
     @Override
-    public List<Option<?>> options() {
-        return real.options();
+    protected List<Option<?>> driverOptions() {
+        return real.driverOptions();
     }
 
     @Override
@@ -63,9 +64,14 @@ final class SpiedProvider extends UverbsProvider {
     }
 
     @Override
-    protected Optional<Kernel> emulatedKernel() {
-        Kernel kernel = real.emulatedKernel().orElseThrow();
-        return Optional.of(new Kernel() {
+    protected Optional<Emulation> emulation() {
+        ModelKernel kernel = (ModelKernel) real.emulation().orElseThrow();
+        return Optional.of(new ModelKernel() {
+            @Override
+            public List<Option<?>> options() {
+                return kernel.options();
+            }
+
             @Override
             public List<DeviceInfo> devices(Settings settings) {
                 return kernel.devices(settings);

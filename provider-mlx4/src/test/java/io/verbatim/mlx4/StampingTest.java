@@ -12,7 +12,7 @@ import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
 import io.verbatim.mlx4.layout.ControlSegment;
 import io.verbatim.mlx4.layout.Wqe;
-import io.verbatim.uverbs.DmaBuffer;
+import io.verbatim.uverbs.kernel.DmaBuffer;
 import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;

@@ -29,7 +29,7 @@ class Mlx5ProviderTest {
     @CsvSource({"0x15b3, 0x1017, true", "0x15b3, 0x101e, true", "0x15b3, 0xa2dc, true", "0x15b3, 0x1003, false",
             "0x19e5, 0x1017, false"})
     void matchesItsOwnAdaptersOnly(int vendor, int device, boolean matches) {
-        DeviceIdentity identity = new DeviceIdentity("any", Transport.ROCE, vendor, device, 1);
+        DeviceIdentity identity = DeviceIdentity.of("any", Transport.ROCE).withPci(vendor, device).withAbiVersion(1);
 
         assertThat(new Mlx5Provider().match().matches(identity, "")).isEqualTo(matches);
     }

@@ -10,24 +10,20 @@ import io.verbatim.softnic.EmulatedKernel;
 import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceMatch;
-import io.verbatim.uverbs.Kernel;
+import io.verbatim.uverbs.Emulation;
 import io.verbatim.uverbs.driver.DeviceCreation;
 import io.verbatim.uverbs.driver.UverbsDevice;
 import io.verbatim.uverbs.driver.UverbsProvider;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** The provider {@code qed}. */
 public final class QedProvider extends UverbsProvider {
     private static final int DRIVER_ID = 11;
-    private static final DeviceMatch MATCH = DeviceMatch.driver("qedr", DRIVER_ID)
-            .abi(ContextAbi.VERSION, ContextAbi.VERSION)
-            .pci(ContextAbi.PCI_VENDOR, 0x1629, 0x1634, 0x1636, 0x1644, 0x1654, 0x1656, 0x1664, 0x1666) // 57980S
-            .pci(ContextAbi.PCI_VENDOR, 0x8070, 0x8090, 0x8170, 0x8190); // AH and AHP
-    private static final List<Option<?>> OPTIONS = Stream
-            .of(List.<Option<?>>of(Personality.OPTION, QedDevice.DPM), QedModel.OPTIONS, EmulatedKernel.OPTIONS)
-            .flatMap(List::stream).toList();
+    private static final DeviceMatch MATCH = DeviceMatch.of("qedr", DRIVER_ID)
+            .withAbiVersions(ContextAbi.VERSION, ContextAbi.VERSION)
+            .withPci(ContextAbi.PCI_VENDOR, 0x1629, 0x1634, 0x1636, 0x1644, 0x1654, 0x1656, 0x1664, 0x1666) // 57980S
+            .withPci(ContextAbi.PCI_VENDOR, 0x8070, 0x8090, 0x8170, 0x8190); // AH and AHP
 
     @Override
     public String name() {
@@ -45,8 +41,8 @@ public final class QedProvider extends UverbsProvider {
     }
 
     @Override
-    public List<Option<?>> options() {
-        return OPTIONS;
+    protected List<Option<?>> driverOptions() {
+        return List.of(Personality.OPTION, QedDevice.DPM);
     }
 
     @Override
@@ -65,7 +61,7 @@ public final class QedProvider extends UverbsProvider {
     }
 
     @Override
-    protected Optional<Kernel> emulatedKernel() {
-        return Optional.of(new EmulatedKernel(QedModel::new));
+    protected Optional<Emulation> emulation() {
+        return Optional.of(EmulatedKernel.of(QedModel::new, QedModel.OPTIONS));
     }
 }

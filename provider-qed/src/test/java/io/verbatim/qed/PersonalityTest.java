@@ -19,7 +19,8 @@ import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
 import io.verbatim.Transport;
 import io.verbatim.spi.Settings;
-import io.verbatim.uverbs.Kernel;
+import io.verbatim.uverbs.kernel.Drivers;
+import io.verbatim.uverbs.kernel.Kernel;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -78,11 +79,11 @@ class PersonalityTest {
     void aDeviceOfTheOtherProtocolIsRefusedOnlyIfOneWasAskedFor() {
         QedProvider provider = new QedProvider();
         Settings iwarp = Settings.of(Emulated.configuration(IWARP), provider);
-        Kernel kernel = provider.kernel(iwarp);
-        Consumer<Configuration> open = configuration -> provider
-                .open(kernel.open(kernel.devices(iwarp).getFirst(), iwarp), Settings.of(configuration, provider),
-                        (_, _) -> {
-                        })
+        Kernel kernel = Drivers.kernel(provider, iwarp);
+        Consumer<Configuration> open = configuration -> Drivers.open(provider,
+                kernel.open(kernel.devices(iwarp).getFirst(), iwarp), Settings.of(configuration, provider),
+                (_, _) -> {
+                })
                 .close();
 
         open.accept(Emulated.configuration());

@@ -23,10 +23,10 @@ final class RxeCompletionQueue extends UverbsCompletionQueue {
         queuePairs = device.queuePairs();
         trace = device.trace();
         VendorData data = VendorData.of(0, Ring.PLACE_BYTES);
-        capacity = creation.create(creation.capacity(), data).entries();
+        capacity = creation.create(creation.capacity(), data);
         ring = new Ring(creation.resources(), data.reply(), 0);
-        armForAny = device.uverbs().armCommand(handle(), false);
-        armForSolicited = device.uverbs().armCommand(handle(), true);
+        armForAny = creation.prepareArm(false);
+        armForSolicited = creation.prepareArm(true);
     }
 
     @Override

@@ -10,7 +10,8 @@ public final class RxeProvider extends UverbsProvider {
     static final int DRIVER_ID = 14;
 
     /** On a 64-bit machine, versions 1 and 2 have the same layouts. */
-    private static final DeviceMatch MATCH = DeviceMatch.driver("rdma_rxe", DRIVER_ID).software("rxe").abi(1, 2);
+    private static final DeviceMatch MATCH =
+            DeviceMatch.of("rdma_rxe", DRIVER_ID).withNamePrefix("rxe").withAbiVersions(1, 2);
 
     @Override
     public String name() {

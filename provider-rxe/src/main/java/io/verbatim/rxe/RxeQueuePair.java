@@ -9,7 +9,6 @@ import io.verbatim.spi.QueuePairOwner;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.SendWork;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.QueuePairCreation;
 import io.verbatim.uverbs.driver.UverbsQueuePair;
@@ -31,7 +30,7 @@ final class RxeQueuePair extends UverbsQueuePair {
     final QueuePairOwner owner;
     final boolean isDatagram;
 
-    private final Uverbs uverbs;
+    private final QueuePairCreation creation;
     private final QueuePairSetup setup;
     private final @Nullable WqeTrace trace;
     private final Ring sends;
@@ -44,7 +43,7 @@ final class RxeQueuePair extends UverbsQueuePair {
 
     RxeQueuePair(RxeDevice device, QueuePairCreation creation) {
         super(creation);
-        uverbs = device.uverbs();
+        this.creation = creation;
         trace = device.trace();
         setup = creation.setup();
         owner = setup.owner();
@@ -56,8 +55,8 @@ final class RxeQueuePair extends UverbsQueuePair {
                 sizes.sendBuffers(), sizes.receiveBuffers(), sizes.inlineBytes()), data);
         sends = new Ring(creation.resources(), data.reply(), SEND_RING);
         receives = setup.sharedReceives() == null ? new Ring(creation.resources(), data.reply(), RECEIVE_RING) : null;
-        sendDoorbell = uverbs.sendDoorbell(handle());
-        stateQuery = uverbs.stateQuery(handle());
+        sendDoorbell = creation.prepareSendDoorbell();
+        stateQuery = creation.prepareStateQuery();
 
         device.queuePairs().put(number(), this);
         creation.resources().onRelease(() -> device.queuePairs().remove(number()));
@@ -118,7 +117,7 @@ final class RxeQueuePair extends UverbsQueuePair {
     protected void modified(QueuePairChange change, VendorData data) {
         if (paused && change.state() == QueuePairState.RTS) {
             // A doorbell of its own, since another thread may be posting.
-            uverbs.sendDoorbell(handle()).run();
+            creation.prepareSendDoorbell().run();
         }
         paused = change.state() == QueuePairState.SQD;
     }
@@ -135,7 +134,7 @@ final class RxeQueuePair extends UverbsQueuePair {
      */
     @Override
     protected void rewind() {
-        uverbs.modifyQueuePair(handle(), QueuePairChange.to(QueuePairState.RESET), VendorData.NONE);
+        creation.modifyInKernel(QueuePairChange.to(QueuePairState.RESET), VendorData.NONE);
         firstIndex = sends.producer();
     }
 

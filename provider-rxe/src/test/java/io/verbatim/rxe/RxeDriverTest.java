@@ -21,8 +21,9 @@ import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceIdentity;
-import io.verbatim.uverbs.DmaBuffer;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Drivers;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.InvocationHandler;
@@ -43,7 +44,7 @@ class RxeDriverTest {
     private QueuePairState kernelState = QueuePairState.RTS;
     private int lastNumber;
 
-    private final DeviceDriver device = new RxeProvider().open(kernel(),
+    private final DeviceDriver device = Drivers.open(new RxeProvider(), kernel(),
             Settings.of(Configuration.empty(), "rxe", List.of()), (_, _) -> {
             });
     private final DomainDriver domain = device.allocateDomain();
@@ -109,14 +110,15 @@ class RxeDriverTest {
 
     private Uverbs kernel() {
         return answering(Uverbs.class, (proxy, method, arguments) -> switch (method.getName()) {
-            case "identity" -> new DeviceIdentity("rxe0", Transport.ROCE, 0, 0, 2);
+            case "identity" -> DeviceIdentity.of("rxe0", Transport.ROCE).withAbiVersion(2);
             case "allocateDomain" -> 0;
             case "createCompletionQueue" -> new Uverbs.CreatedCompletionQueue(0, SLOTS - 1);
             case "createQueuePair" -> new Uverbs.CreatedQueuePair(0, ++lastNumber, new QueueSizes(7, 7, 1, 1, 0));
             case "mapMemory" -> newRing();
             case "modifyQueuePair" -> moves.add(((QueuePairChange) arguments[1]).state());
             case "queryQueuePair" -> kernelState;
-            case "stateQuery", "unregisteredWindow" -> InvocationHandler.invokeDefault(proxy, method, arguments);
+            case "pageSize", "prepareStateQuery", "unregisteredWindow" ->
+                    InvocationHandler.invokeDefault(proxy, method, arguments);
             default -> null;
         });
     }

@@ -93,7 +93,7 @@ public final class SimProvider implements Provider {
     }
 
     private static DeviceProfile profile(Settings settings) {
-        return DeviceProfile.of(new DeviceIdentity(DEVICE, Adapters.transport(settings), 0, 0, 0))
+        return DeviceProfile.of(DeviceIdentity.of(DEVICE, Adapters.transport(settings)))
                 .withLimit(Limit.INLINE_BYTES, INLINE_BYTES).withLimit(Limit.QUEUE_PAIRS, settings.get(QUEUE_PAIRS));
     }
 }

@@ -44,10 +44,10 @@ final class ConformanceCommand extends Subcommand {
     boolean run(ProviderRegistry providers) {
         Configuration near = configuration();
         Conformance suite = Conformance.of(near);
-        suite = peerAssignments.isEmpty() ? suite : suite.peer(withAssignments(near, "--peer", peerAssignments));
-        suite = only == null ? suite : suite.only(only);
-        suite = seed == null ? suite : suite.seed(seed);
-        suite = patience == null ? suite : suite.patience(Duration.ofSeconds(patience));
+        suite = peerAssignments.isEmpty() ? suite : suite.withPeer(withAssignments(near, "--peer", peerAssignments));
+        suite = only == null ? suite : suite.withSelection(only);
+        suite = seed == null ? suite : suite.withSeed(seed);
+        suite = patience == null ? suite : suite.withPatience(Duration.ofSeconds(patience));
         if (reportFile != null) {
             requireWritable(reportFile);
         }

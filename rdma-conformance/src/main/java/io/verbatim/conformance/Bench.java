@@ -35,9 +35,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a case works with: a newly opened device, two sites, seeded randomness, and waits with deadlines. The far site is
- * on a second device if the run has a {@link Conformance#peer}. Everything is closed after the case.
+ * on a second device if the run has a {@link Conformance#withPeer}. Everything is closed after the case.
  */
-public final class Bench implements AutoCloseable {
+public final class Bench {
     /** Only makes a wrong event likely to be seen; no correct provider depends on its length. */
     private static final Duration MOMENT = Duration.ofMillis(2);
     private static final long RECHECK_NANOS = 200_000;
@@ -144,7 +144,7 @@ public final class Bench implements AutoCloseable {
     }
 
     /** A timeout that passes only after the case's own deadline, for a wait that something else must end. */
-    public Duration forEver() {
+    public Duration forever() {
         return Duration.ofDays(1);
     }
 
@@ -315,9 +315,8 @@ public final class Bench implements AutoCloseable {
         return resource;
     }
 
-    /** The runner calls this. A failure to close fails the case. */
-    @Override
-    public void close() {
+    /** A failure to close fails the case. */
+    void close() {
         AssertionError unclean = new AssertionError("Closing after the case failed");
         for (AutoCloseable next; (next = owned.poll()) != null;) {
             try {

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
  * Runs the suite from a program. Immutable: each setting returns a copy.
  *
  * {@snippet :
- * Report report = Conformance.of(configuration).only("7").run(progress -> System.out.println(progress.result()));
+ * Report report = Conformance.of(configuration).withSelection("7").run(progress -> System.out.println(progress.result()));
  * }
  */
 public final class Conformance {
@@ -36,26 +36,26 @@ public final class Conformance {
     }
 
     /** Puts the far end of each connection on a second device, perhaps of another provider. */
-    public Conformance peer(Configuration peer) {
+    public Conformance withPeer(Configuration peer) {
         return new Conformance(new Setup(setup.configuration(), peer, setup.selectors(), setup.seed(), setup.patience(),
                 setup.loader()));
     }
 
     /** Keeps only some cases: rules ("7.1"), chapters ("7") or cases ("Send.deliversItsBytes"), with commas between. */
-    public Conformance only(String selection) {
+    public Conformance withSelection(String selection) {
         List<String> selectors = Arrays.stream(selection.split(",", -1)).map(String::strip).toList();
         return new Conformance(new Setup(setup.configuration(), setup.peer(), selectors, setup.seed(), setup.patience(),
                 setup.loader()));
     }
 
     /** A case's random choices depend only on this seed and its name. */
-    public Conformance seed(long seed) {
+    public Conformance withSeed(long seed) {
         return new Conformance(new Setup(setup.configuration(), setup.peer(), setup.selectors(), seed, setup.patience(),
                 setup.loader()));
     }
 
     /** How long a case waits for any one thing before it fails: 20 seconds. A whole case gets 15 times as long. */
-    public Conformance patience(Duration patience) {
+    public Conformance withPatience(Duration patience) {
         if (!patience.isPositive()) {
             throw new VerbsException(INVALID_ARGUMENT, "The patience is " + patience + ", but must be positive.");
         }
@@ -64,7 +64,7 @@ public final class Conformance {
     }
 
     /** Where providers, and their rules, cases and deviations, are found. The thread's context loader unless set. */
-    public Conformance classLoader(ClassLoader loader) {
+    public Conformance withClassLoader(ClassLoader loader) {
         return new Conformance(new Setup(setup.configuration(), setup.peer(), setup.selectors(), setup.seed(),
                 setup.patience(), loader));
     }

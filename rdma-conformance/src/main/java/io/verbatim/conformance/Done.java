@@ -54,16 +54,16 @@ public final class Done {
     }
 
     /** Asserts the id and the status, and returns this. */
-    public Done is(long expectedId, CompletionStatus expectedStatus) {
+    public Done assertIs(long expectedId, CompletionStatus expectedStatus) {
         assertEquals(expectedStatus, status, () -> "The status of " + this);
         assertEquals(expectedId, id, () -> "The id of " + this);
         return this;
     }
 
     /** Asserts the id and that it did not succeed, and returns this. */
-    public Done failed(long expectedId) {
+    public Done assertFailed(long expectedId) {
         assertNotEquals(SUCCESS, status, () -> "The status of " + this);
-        return is(expectedId, status);
+        return assertIs(expectedId, status);
     }
 
     public long id() {

@@ -132,26 +132,26 @@ public final class End {
         long id = nextId++;
         queuePair.postSend(request.id(id).signaled());
         Done done = nextSend();
-        return done.is(id, done.status());
+        return done.assertIs(id, done.status());
     }
 
     /** Like {@link #attempt}, and asserts success. */
     public Done complete(SendRequest request) {
         Done done = attempt(request);
-        return done.is(done.id(), SUCCESS);
+        return done.assertIs(done.id(), SUCCESS);
     }
 
     /** Like {@link #attempt}, and asserts a failure of any status. */
-    public Done fails(SendRequest request) {
+    public Done assertFails(SendRequest request) {
         Done done = attempt(request);
-        return done.failed(done.id());
+        return done.assertFailed(done.id());
     }
 
     /**
      * Asserts that the peer refuses the request with one of the statuses, and that this end fails. On iWARP, which has
      * no acknowledgements, a send or write may complete first, and the connection then ends.
      */
-    public Done isRefusedByPeer(SendRequest request, CompletionStatus... statuses) {
+    public Done assertRefusedByPeer(SendRequest request, CompletionStatus... statuses) {
         Done done = attempt(request);
         if (bench.has(Need.ACKNOWLEDGEMENTS)) {
             assertAmong(Set.of(statuses), done.status());
@@ -192,12 +192,12 @@ public final class End {
 
     /** Asserts that the next completion of the send queue is this one's success. */
     public Done sent(long id) {
-        return nextSend().is(id, SUCCESS);
+        return nextSend().assertIs(id, SUCCESS);
     }
 
     /** Asserts that the next completion of a receive is this one's success. */
     public Done received(long id) {
-        return nextReceive().is(id, SUCCESS);
+        return nextReceive().assertIs(id, SUCCESS);
     }
 
     /** Asserts that no completion is left, and that none comes in a moment. */

@@ -44,7 +44,7 @@ public enum Need {
         return met.test(device);
     }
 
-    public String description() {
+    String description() {
         return description;
     }
 }

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.TestFactory;
  * }
  *
  * JUnit shows unsupported cases and deviations as skipped, with the reason. The system properties
- * {@code conformance.only} and {@code conformance.seed} mean what {@link Conformance#only} and {@link Conformance#seed} do.
+ * {@code conformance.only} and {@code conformance.seed} mean what {@link Conformance#withSelection} and {@link Conformance#withSeed} do.
  */
 public abstract class ProviderConformance {
     static final String ONLY = "conformance.only";
@@ -40,8 +40,8 @@ public abstract class ProviderConformance {
         Conformance conformance = customize(Conformance.of(configuration()));
         String only = System.getProperty(ONLY);
         String seed = System.getProperty(SEED);
-        conformance = only == null ? conformance : conformance.only(only);
-        conformance = seed == null ? conformance : conformance.seed(Long.parseLong(seed.strip()));
+        conformance = only == null ? conformance : conformance.withSelection(only);
+        conformance = seed == null ? conformance : conformance.withSeed(Long.parseLong(seed.strip()));
         Run run = conformance.prepare();
         return run.steps().stream()
                 .map(step -> DynamicTest.dynamicTest(step.rule().number() + " " + step.name(),

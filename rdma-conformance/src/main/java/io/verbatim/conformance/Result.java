@@ -22,7 +22,7 @@ public final class Result {
         this.cause = cause;
     }
 
-    /** The case's name, which {@link Conformance#only} takes. */
+    /** The case's name, which {@link Conformance#withSelection} takes. */
     public String name() {
         return name;
     }

@@ -103,14 +103,8 @@ final class Run {
     private @Nullable Throwable runWithDeadline(CaseMethod each) {
         AtomicReference<@Nullable Throwable> thrown = new AtomicReference<>();
         Thread thread = Thread.ofPlatform().daemon().name("conformance " + each.name()).unstarted(() -> {
-            try (Bench bench = new Bench(setup, providers, setup.seed() * 31 + each.name().hashCode())) {
-                long faults = faultsOf(bench.device()).orElse(0L);
-                long peerFaults = faultsOf(bench.peerDevice()).orElse(0L);
-                each.run(bench);
-                assertEquals(faults, faultsOf(bench.device()).orElse(faults),
-                        "The driver broke a hardware rule, which the log names. The counter " + FAULTS);
-                assertEquals(peerFaults, faultsOf(bench.peerDevice()).orElse(peerFaults),
-                        "The peer's driver broke a hardware rule, which the log names. Its counter " + FAULTS);
+            try {
+                runOn(new Bench(setup, providers, setup.seed() * 31 + each.name().hashCode()), each);
             } catch (Throwable failure) {
                 thrown.set(failure);
             }
@@ -130,6 +124,18 @@ final class Run {
             throw new VerbsException(INVALID_STATE, "The conformance run was interrupted.", interrupted);
         } finally {
             thread.interrupt();
+        }
+    }
+
+    private static void runOn(Bench bench, CaseMethod each) throws Throwable {
+        try (AutoCloseable _ = bench::close) {
+            long faults = faultsOf(bench.device()).orElse(0L);
+            long peerFaults = faultsOf(bench.peerDevice()).orElse(0L);
+            each.run(bench);
+            assertEquals(faults, faultsOf(bench.device()).orElse(faults),
+                    "The driver broke a hardware rule, which the log names. The counter " + FAULTS);
+            assertEquals(peerFaults, faultsOf(bench.peerDevice()).orElse(peerFaults),
+                    "The peer's driver broke a hardware rule, which the log names. Its counter " + FAULTS);
         }
     }
 

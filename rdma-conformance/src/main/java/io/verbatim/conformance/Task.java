@@ -39,7 +39,7 @@ public final class Task<T> {
 
     /** Like {@link #join()}, for work of many steps, each with its own deadline: only the case's deadline holds. */
     public T finish() throws Exception {
-        return join(bench.forEver());
+        return join(bench.forever());
     }
 
     private T join(Duration timeout) throws Exception {

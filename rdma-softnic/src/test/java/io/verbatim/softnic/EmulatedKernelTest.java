@@ -14,6 +14,7 @@ import io.verbatim.QueuePairType;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Replay;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;

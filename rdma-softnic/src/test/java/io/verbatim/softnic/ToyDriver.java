@@ -10,16 +10,17 @@ import io.verbatim.Configuration;
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
+import io.verbatim.softnic.kernel.SoftKernel;
 import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.Settings;
-import io.verbatim.uverbs.DmaBuffer;
-import io.verbatim.uverbs.Kernel;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
-import io.verbatim.uverbs.Uverbs.CreatedQueuePair;
-import io.verbatim.uverbs.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.ModelKernel;
+import io.verbatim.uverbs.kernel.Uverbs;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedQueuePair;
+import io.verbatim.uverbs.kernel.Uverbs.QueuePairRequest;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.OptionalInt;
@@ -40,8 +41,8 @@ final class ToyDriver implements CompletionQueueOwner, AutoCloseable {
     private int produced;
 
     ToyDriver(Configuration configuration) {
-        Settings settings = Settings.of(configuration, "toy", EmulatedKernel.OPTIONS);
-        Kernel kernel = new EmulatedKernel(_ -> new ToyModel());
+        ModelKernel kernel = new SoftKernel(_ -> new ToyModel(), List.of());
+        Settings settings = Settings.of(configuration, "toy", kernel.options());
         uverbs = kernel.open(kernel.devices(settings).getFirst(), settings);
         uverbs.getContext(VendorData.NONE, (type, _) -> events.add(type));
         domain = uverbs.allocateDomain(VendorData.NONE);

@@ -55,7 +55,8 @@ final class ToyModel implements DeviceModel {
 
     @Override
     public DeviceProfile profile() {
-        return DeviceProfile.of(new DeviceIdentity("toy0", Transport.INFINIBAND, 0, 0, 1)).without(QueuePairType.UD)
+        return DeviceProfile.of(DeviceIdentity.of("toy0", Transport.INFINIBAND).withAbiVersion(1))
+                .without(QueuePairType.UD)
                 .withKeyBits(KEY_BITS).withLimit(Limit.DOMAINS, 2);
     }
 

@@ -5,13 +5,9 @@ import java.util.Map;
 
 /**
  * The kernel's answer to {@code QUERY_DEVICE}. Like the real one, it says nothing of inline data or masked atomics.
- *
- * @param hardwareVersion {@code hw_ver}, usually the PCI revision
- * @param flags {@code device_cap_flags}
- * @param limits each limit but {@link Limit#INLINE_BYTES}; those of private data are absent or 0 if the kernel has no
- *     connection manager
+ * Immutable.
  */
-public record DeviceAttributes(int hardwareVersion, long flags, Atomics atomics, Map<Limit, Long> limits) {
+public final class DeviceAttributes {
     /** The flag for local invalidate and send with invalidate. */
     public static final long MEMORY_MANAGEMENT_EXTENSIONS = 1L << 21;
     public static final long WINDOW_TYPE_2A = 1L << 23;
@@ -26,8 +22,40 @@ public record DeviceAttributes(int hardwareVersion, long flags, Atomics atomics,
         GLOBAL
     }
 
-    public DeviceAttributes {
-        limits = Map.copyOf(limits);
+    private final int hardwareVersion;
+    private final long flags;
+    private final Atomics atomics;
+    private final Map<Limit, Long> limits;
+
+    private DeviceAttributes(int hardwareVersion, long flags, Atomics atomics, Map<Limit, Long> limits) {
+        this.hardwareVersion = hardwareVersion;
+        this.flags = flags;
+        this.atomics = atomics;
+        this.limits = Map.copyOf(limits);
+    }
+
+    /** For a kernel, or a test of a driver's arithmetic. */
+    public static DeviceAttributes of(int hardwareVersion, long flags, Atomics atomics, Map<Limit, Long> limits) {
+        return new DeviceAttributes(hardwareVersion, flags, atomics, limits);
+    }
+
+    /** {@code hw_ver}, usually the PCI revision. */
+    public int hardwareVersion() {
+        return hardwareVersion;
+    }
+
+    /** {@code device_cap_flags}. */
+    public long flags() {
+        return flags;
+    }
+
+    public Atomics atomics() {
+        return atomics;
+    }
+
+    /** Each limit but {@link Limit#INLINE_BYTES}. Those of private data are absent or 0 with no connection manager. */
+    public Map<Limit, Long> limits() {
+        return limits;
     }
 
     /** 0 if the kernel did not report it. */

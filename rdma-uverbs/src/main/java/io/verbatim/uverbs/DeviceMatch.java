@@ -10,7 +10,7 @@ import java.util.Set;
  * Which of Linux's devices a driver can drive. Immutable.
  *
  * {@snippet :
- * DeviceMatch.driver("acme_ib", RDMA_DRIVER_ACME).pci(0x1234, 0x0001, 0x0002).abi(1, 2)
+ * DeviceMatch.of("acme_ib", RDMA_DRIVER_ACME).withPci(0x1234, 0x0001, 0x0002).withAbiVersions(1, 2)
  * }
  */
 public final class DeviceMatch {
@@ -40,24 +40,24 @@ public final class DeviceMatch {
      * @param kernelModule what to {@code modprobe}, for messages
      * @param driverId the kernel driver's {@code enum rdma_driver_id}, which each ioctl carries
      */
-    public static DeviceMatch driver(String kernelModule, int driverId) {
+    public static DeviceMatch of(String kernelModule, int driverId) {
         return new DeviceMatch(kernelModule, driverId, Set.of(), "", 0, Integer.MAX_VALUE);
     }
 
     /** Also matches these PCI functions. */
-    public DeviceMatch pci(int vendor, int... devices) {
+    public DeviceMatch withPci(int vendor, int... devices) {
         Set<PciId> more = new HashSet<>(pciIds);
         Arrays.stream(devices).forEach(device -> more.add(new PciId(vendor, device)));
         return new DeviceMatch(kernelModule, driverId, Set.copyOf(more), namePrefix, oldestAbi, newestAbi);
     }
 
     /** Matches a software device, which has no PCI id, by the start of its node description or else of its name. */
-    public DeviceMatch software(String prefix) {
+    public DeviceMatch withNamePrefix(String prefix) {
         return new DeviceMatch(kernelModule, driverId, pciIds, prefix, oldestAbi, newestAbi);
     }
 
     /** The versions of the private structs that the driver knows, inclusive. */
-    public DeviceMatch abi(int oldest, int newest) {
+    public DeviceMatch withAbiVersions(int oldest, int newest) {
         return new DeviceMatch(kernelModule, driverId, pciIds, namePrefix, oldest, newest);
     }
 

@@ -10,7 +10,8 @@ import java.lang.foreign.MemorySegment;
 /**
  * An unsigned member of a command's struct, as in {@link VendorData}, in host byte order.
  * The structs grow at their end, and either side may know a shorter one. As in the kernel, a member past the end reads
- * as 0 and is not written.
+ * as 0 and is not written. Only a member of 1, 2, 4 or 8 bytes is a number; using another as one throws
+ * {@link IllegalStateException}. Immutable.
  */
 public record Field(int offset, int bytes) {
     public long getLong(MemorySegment struct) {
@@ -21,10 +22,12 @@ public record Field(int offset, int bytes) {
             case Byte.BYTES -> Byte.toUnsignedLong(struct.get(JAVA_BYTE, offset));
             case Short.BYTES -> Short.toUnsignedLong(struct.get(JAVA_SHORT_UNALIGNED, offset));
             case Integer.BYTES -> Integer.toUnsignedLong(struct.get(JAVA_INT_UNALIGNED, offset));
-            default -> struct.get(JAVA_LONG_UNALIGNED, offset);
+            case Long.BYTES -> struct.get(JAVA_LONG_UNALIGNED, offset);
+            default -> throw notANumber();
         };
     }
 
+    /** The low 32 bits of {@link #getLong}. */
     public int get(MemorySegment struct) {
         return (int) getLong(struct);
     }
@@ -37,7 +40,8 @@ public record Field(int offset, int bytes) {
             case Byte.BYTES -> struct.set(JAVA_BYTE, offset, (byte) value);
             case Short.BYTES -> struct.set(JAVA_SHORT_UNALIGNED, offset, (short) value);
             case Integer.BYTES -> struct.set(JAVA_INT_UNALIGNED, offset, (int) value);
-            default -> struct.set(JAVA_LONG_UNALIGNED, offset, value);
+            case Long.BYTES -> struct.set(JAVA_LONG_UNALIGNED, offset, value);
+            default -> throw notANumber();
         }
     }
 
@@ -45,7 +49,7 @@ public record Field(int offset, int bytes) {
         set(struct, value ? 1 : 0);
     }
 
-    /** Writes the start of a member that is an array. */
+    /** Writes the start of a member that is an array. It must lie within {@code struct}. */
     public void set(MemorySegment struct, byte[] value) {
         slice(struct).copyFrom(MemorySegment.ofArray(value));
     }
@@ -55,11 +59,16 @@ public record Field(int offset, int bytes) {
         return struct.asSlice(offset, bytes);
     }
 
+    /** The offset of the byte after it. */
     public int end() {
         return offset + bytes;
     }
 
     public boolean isIn(MemorySegment struct) {
         return end() <= struct.byteSize();
+    }
+
+    private IllegalStateException notANumber() {
+        return new IllegalStateException(this + " is no number. Use its slice.");
     }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One call of a method of the kernel's ioctl interface, such as a vendor's own. The driver adds attributes, passes it
- * to {@link Uverbs#invoke}, and reads the outputs. Ids are those of the vendor's {@code *_user_ioctl_cmds.h}. Every
+ * to {@code DeviceCreation.invoke}, and reads the outputs. Ids are those of the vendor's {@code *_user_ioctl_cmds.h}. Every
  * attribute is mandatory: a kernel that does not know one refuses the call.
  */
 public final class IoctlMethod {
@@ -27,8 +27,30 @@ public final class IoctlMethod {
         NEW_OBJECT
     }
 
-    /** One argument or result. {@code bytes} is in host order and aligned to 8. */
-    public record Attribute(int id, Kind kind, MemorySegment bytes) {
+    /** One argument or result. */
+    public static final class Attribute {
+        private final int id;
+        private final Kind kind;
+        private final MemorySegment bytes;
+
+        private Attribute(int id, Kind kind, MemorySegment bytes) {
+            this.id = id;
+            this.kind = kind;
+            this.bytes = bytes;
+        }
+
+        public int id() {
+            return id;
+        }
+
+        public Kind kind() {
+            return kind;
+        }
+
+        /** In host order, and aligned to 8. A model writes its outputs and new handles here. */
+        public MemorySegment bytes() {
+            return bytes;
+        }
     }
 
     private final int objectId;

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A store orders nothing by itself: put {@code DeviceOrder.beforeDoorbell()} between ring memory and the store. On
  * a write-combining page, stores may also linger and be reordered until {@link #flush()}.
  *
+ * <p>The {@code Resources} that mapped it owns and closes it. Any thread may store, but a run of write-combined stores
+ * needs the driver's own lock. A store that is outside the page, misaligned or after the close throws.
+ *
  * <p>This is one final class, not an interface, so that a store to a real page stays a single inlined instruction in a
  * process that also runs emulated devices.
  */
@@ -41,18 +44,14 @@ public final class Mmio implements AutoCloseable {
         this.release = release;
     }
 
-    /** Registers that are mapped at {@code page}. {@code release} runs once, at the first close. */
+    /** For a kernel or a test: registers that are mapped at {@code page}. {@code release} runs once, at the first close. */
     public static Mmio mapped(MemorySegment page, Runnable release) {
         return new Mmio(page, null, page.byteSize(), release);
     }
 
-    /** Registers whose stores are calls into a device model. {@code release} runs once, at the first close. */
+    /** Like {@link #mapped}, with each store a call of {@code sink}. */
     public static Mmio emulated(long length, RegisterSink sink, Runnable release) {
         return new Mmio(MemorySegment.NULL, sink, length, release);
-    }
-
-    public long length() {
-        return length;
     }
 
     public void store32LittleEndian(long offset, int value) {

@@ -29,7 +29,8 @@ final class Answers {
         Transport transport = type.iwarp()
                 ? Transport.IWARP
                 : device.isEthernet() ? Transport.ROCE : Transport.INFINIBAND;
-        return new DeviceIdentity("oracle0", transport, type.pciVendor(), type.pciDevice(), type.abiVersion());
+        return DeviceIdentity.of("oracle0", transport).withPci(type.pciVendor(), type.pciDevice())
+                .withAbiVersion(type.abiVersion());
     }
 
     static DeviceAttributes attributes(StandIn device, boolean windows) {
@@ -45,7 +46,7 @@ final class Answers {
         set(limits, 1 << 30, Limit.MESSAGE_BYTES);
         set(limits, Long.MAX_VALUE, Limit.REGION_BYTES);
         set(limits, READ_DEPTH, Limit.INITIATOR_DEPTH, Limit.RESPONDER_DEPTH);
-        return new DeviceAttributes(device.knob("hw_ver"),
+        return DeviceAttributes.of(device.knob("hw_ver"),
                 DeviceAttributes.MEMORY_MANAGEMENT_EXTENSIONS | (windows ? DeviceAttributes.WINDOW_TYPE_2B : 0),
                 DeviceAttributes.Atomics.DEVICE, limits);
     }

@@ -15,10 +15,11 @@ import io.verbatim.spi.linux.Errno;
 import io.verbatim.spi.linux.VerbsCodes;
 import io.verbatim.uverbs.DeviceAttributes;
 import io.verbatim.uverbs.DeviceIdentity;
-import io.verbatim.uverbs.DmaBuffer;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Drivers;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Optional;
@@ -72,7 +73,7 @@ public final class StandInKernel implements Uverbs {
 
     /** Starts the device's driver on this kernel. */
     public DeviceDriver openDriver(DeviceEvents events) {
-        return device.type().findProvider().open(this, device.settings(device.configuration()), events);
+        return Drivers.open(device.type().findProvider(), this, device.settings(device.configuration()), events);
     }
 
     @Override

@@ -7,8 +7,9 @@ import io.verbatim.oracle.text.Words;
 import io.verbatim.softnic.EmulatedDevice;
 import io.verbatim.spi.Settings;
 import io.verbatim.spi.linux.VerbsCodes;
-import io.verbatim.uverbs.Kernel;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.kernel.Drivers;
+import io.verbatim.uverbs.kernel.Kernel;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -41,7 +42,7 @@ final class Bridge implements AutoCloseable {
 
     Bridge(Path launcher, StandIn device) throws IOException {
         Settings settings = device.settings(device.modelConfiguration());
-        Kernel emulated = device.type().findProvider().kernel(settings);
+        Kernel emulated = Drivers.kernel(device.type().findProvider(), settings);
         uverbs = emulated.open(emulated.devices(settings).getFirst(), settings);
         file = Files.createTempFile("driver-oracle", ".dma");
         try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {

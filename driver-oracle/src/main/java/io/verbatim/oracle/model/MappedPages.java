@@ -2,9 +2,9 @@ package io.verbatim.oracle.model;
 
 import io.verbatim.VerbsException;
 import io.verbatim.oracle.text.Words;
-import io.verbatim.uverbs.DmaBuffer;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.HashMap;

@@ -6,13 +6,12 @@ import com.example.acme.model.AcmeModel;
 import io.verbatim.softnic.EmulatedKernel;
 import io.verbatim.spi.Option;
 import io.verbatim.uverbs.DeviceMatch;
-import io.verbatim.uverbs.Kernel;
+import io.verbatim.uverbs.Emulation;
 import io.verbatim.uverbs.driver.DeviceCreation;
 import io.verbatim.uverbs.driver.UverbsDevice;
 import io.verbatim.uverbs.driver.UverbsProvider;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** The provider {@code acme}. It is the only class that knows both the driver and the model. */
 public final class AcmeProvider extends UverbsProvider {
@@ -39,14 +38,9 @@ public final class AcmeProvider extends UverbsProvider {
     }
 
     @Override
-    public List<Option<?>> options() {
-        return Stream.concat(Stream.of(QUEUE_PAIRS), EmulatedKernel.OPTIONS.stream()).toList();
-    }
-
-    @Override
     protected DeviceMatch match() {
-        return DeviceMatch.driver("acme_ib", Abi.DRIVER_ID).pci(Abi.PCI_VENDOR, Abi.PCI_DEVICE)
-                .abi(Abi.VERSION, Abi.VERSION);
+        return DeviceMatch.of("acme_ib", Abi.DRIVER_ID).withPci(Abi.PCI_VENDOR, Abi.PCI_DEVICE)
+                .withAbiVersions(Abi.VERSION, Abi.VERSION);
     }
 
     @Override
@@ -55,7 +49,8 @@ public final class AcmeProvider extends UverbsProvider {
     }
 
     @Override
-    protected Optional<Kernel> emulatedKernel() {
-        return Optional.of(new EmulatedKernel(settings -> new AcmeModel(settings.get(QUEUE_PAIRS))));
+    protected Optional<Emulation> emulation() {
+        return Optional
+                .of(EmulatedKernel.of(settings -> new AcmeModel(settings.get(QUEUE_PAIRS)), List.of(QUEUE_PAIRS)));
     }
 }

@@ -46,6 +46,6 @@ final class HnsAddressHandle extends UverbsAddressHandle {
         long mac = data.reply().get(BE64, ContextAbi.MAC.offset()) >>> Short.SIZE;
         DatagramWqe.encodePath(template,
                 path.withServiceLevel(serviceLevel).withTrafficClass(path.trafficClass() >>> (routable ? ECN_BITS : 0)),
-                mac != 0 ? mac : creation.resolveNeighbour().mac(), creation.udpSourcePort());
+                mac != 0 ? mac : creation.resolveNextHop().mac(), creation.udpSourcePort());
     }
 }

@@ -10,10 +10,10 @@ import io.verbatim.uverbs.Mmio;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.CompletionQueueCreation;
 import io.verbatim.uverbs.driver.DeviceOrder;
-import io.verbatim.uverbs.driver.LappedCompletionQueue;
 import io.verbatim.uverbs.driver.NumberTable;
 import io.verbatim.uverbs.driver.WqeTrace;
-import io.verbatim.uverbs.layout.Repeats;
+import io.verbatim.uverbs.ring.LappedCompletionQueue;
+import io.verbatim.uverbs.ring.Repeats;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -38,13 +38,13 @@ final class HnsCompletionQueue extends LappedCompletionQueue {
         doorbells = device.doorbells;
         queuePairs = device.queuePairs;
         trace = device.trace();
-        MemorySegment offered = creation.resources().allocateRecord(device.records);
+        MemorySegment offered = creation.resources().allocateDoorbellRecord();
         VendorData data = VendorData.of(QueueAbi.CQ_REQUEST_SIZE, QueueAbi.CQ_REPLY_SIZE);
         QueueAbi.BUFFER.set(data.request(), ring.address());
         QueueAbi.RECORD.set(data.request(), offered.address());
         QueueAbi.CQ_ENTRY_SIZE.set(data.request(), device.completionEntrySize);
         // The kernel's reply is the index mask, one below the ring's size, even if the whole ring was asked for.
-        capacity = Math.max(creation.capacity(), creation.create(slots, data, sequence::incrementAndGet).entries());
+        capacity = Math.max(creation.capacity(), creation.create(slots, data, sequence::incrementAndGet));
         number = QueueAbi.CQ_NUMBER.get(data.reply());
         record = (QueueAbi.CQ_FLAGS.get(data.reply()) & QueueAbi.USES_RECORD) != 0 ? offered : null;
     }

@@ -13,7 +13,6 @@ import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.AddressHandleCreation;
 import io.verbatim.uverbs.driver.CompletionQueueCreation;
 import io.verbatim.uverbs.driver.DeviceCreation;
-import io.verbatim.uverbs.driver.DoorbellRecords;
 import io.verbatim.uverbs.driver.NumberTable;
 import io.verbatim.uverbs.driver.QueuePairCreation;
 import io.verbatim.uverbs.driver.SharedReceiveQueueCreation;
@@ -25,12 +24,8 @@ import io.verbatim.uverbs.driver.UverbsSharedReceiveQueue;
 
 /** An open hns device, and what its queues share. */
 public final class HnsDevice extends UverbsDevice {
-    /** A cache line, so that threads that post to different queues do not contend. */
-    public static final int RECORD_SPACING = 64;
-
     final int completionEntrySize;
     final Mmio doorbells;
-    final DoorbellRecords records;
     final NumberTable<HnsQueuePair> queuePairs = new NumberTable<>();
     private final int granted;
     private final int extendedInlineLimit;
@@ -44,8 +39,7 @@ public final class HnsDevice extends UverbsDevice {
         granted = ContextAbi.GRANTED.get(data.reply());
         extendedInlineLimit = ContextAbi.MAX_INLINE.get(data.reply());
         completionEntrySize = ContextAbi.CQE_SIZE.get(data.reply()) > Cqe.SIZE ? Cqe.LARGE_SIZE : Cqe.SIZE;
-        doorbells = creation.resources().mapRegisters(ContextAbi.DOORBELL_PAGE, uverbs().pageSize());
-        records = new DoorbellRecords(uverbs(), RECORD_SPACING);
+        doorbells = creation.resources().mapRegisters(ContextAbi.DOORBELL_PAGE, pageSize());
     }
 
     /** Atomics stay as the kernel reports them: the firmware knows, and the revision does not tell. */

@@ -21,13 +21,13 @@ import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.SendWork;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.QueuePairCreation;
 import io.verbatim.uverbs.driver.Resources;
 import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.driver.UverbsQueuePair;
 import io.verbatim.uverbs.layout.Syndrome;
+import io.verbatim.uverbs.ring.LappedCompletionQueue;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +41,7 @@ final class HnsQueuePair extends UverbsQueuePair {
     private final Flusher flusher;
     private final SendQueue sends;
     private final @Nullable ReceiveQueue ownReceives;
-    private final ReceiveSlots receives;
+    private final ScatterSlots receives;
     private final HnsCompletionQueue sendCompletions;
     private final HnsCompletionQueue receiveCompletions;
     /** The poller's; counted only when every send completes. */
@@ -61,8 +61,8 @@ final class HnsQueuePair extends UverbsQueuePair {
         QueueSizes rounded = round(device, setup.sizes(), datagram, shared == null);
         QueuePairBuffer layout = QueuePairBuffer.of(datagram, rounded, device.has(ContextAbi.EXTENDED_INLINE));
         MemorySegment buffer = resources.allocateDma(layout.size());
-        MemorySegment sendRecord = resources.allocateRecord(device.records);
-        MemorySegment receiveRecord = shared == null ? resources.allocateRecord(device.records) : sendRecord;
+        MemorySegment sendRecord = resources.allocateDoorbellRecord();
+        MemorySegment receiveRecord = shared == null ? resources.allocateDoorbellRecord() : sendRecord;
         flusher = new Flusher(this, sendRecord, receiveRecord);
         VendorData data = VendorData.of(QueueAbi.QP_REQUEST_SIZE, QueueAbi.QP_REPLY_SIZE);
         QueueAbi.BUFFER.set(data.request(), buffer.address());
@@ -70,13 +70,13 @@ final class HnsQueuePair extends UverbsQueuePair {
         QueueAbi.LOG_SEND_SLOTS.set(data.request(), Sizes.log2(layout.sendSlots()));
         QueueAbi.LOG_SEND_STRIDE.set(data.request(), Sizes.log2(SendWqe.SIZE));
         QueueAbi.SEND_RECORD.set(data.request(), sendRecord.address());
-        Uverbs.CreatedQueuePair created = creation.create(rounded, data, flusher::onEvent);
+        QueueSizes created = creation.create(rounded, data, flusher::onEvent);
 
-        int number = created.number();
+        int number = number();
         int flags = QueueAbi.QP_FLAGS.get(data.reply());
         int reserved = shared == null && device.isHip08() ? 1 : 0;
         granted = new QueueSizes(rounded.sendDepth(), rounded.receiveDepth(), rounded.sendBuffers(),
-                rounded.receiveBuffers() - reserved, created.sizes().inlineBytes());
+                rounded.receiveBuffers() - reserved, created.inlineBytes());
         Mmio page = (flags & QueueAbi.DIRECT_WQE) == 0
                 ? device.doorbells
                 : resources.mapRegisters(QueueAbi.DIRECT_PAGE.getLong(data.reply()), QueueAbi.DIRECT_PAGE_SIZE);
@@ -226,10 +226,7 @@ final class HnsQueuePair extends UverbsQueuePair {
 
     @Override
     protected void discardCompletions() {
-        receiveCompletions.discard(number(), receives::retire);
-        if (!sendCompletions.equals(receiveCompletions)) {
-            sendCompletions.discard(number(), receives::retire);
-        }
+        LappedCompletionQueue.discard(number(), sendCompletions, receiveCompletions, receives);
     }
 
     @Override

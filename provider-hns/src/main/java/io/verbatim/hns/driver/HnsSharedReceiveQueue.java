@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * A shared receive queue. Its WQEs complete in any order, so a receive takes the lowest free slot, and a second ring of
  * slot numbers tells the adapter the order in which they were posted.
  */
-final class HnsSharedReceiveQueue extends UverbsSharedReceiveQueue implements ReceiveSlots {
+final class HnsSharedReceiveQueue extends UverbsSharedReceiveQueue implements ScatterSlots {
     private final MemorySegment wqes;
     private final MemorySegment order;
     private final int slotMask;
@@ -49,7 +49,7 @@ final class HnsSharedReceiveQueue extends UverbsSharedReceiveQueue implements Re
         stride = entries * Sge.SIZE;
         wqes = resources.allocateDma(Sizes.align((long) slots * stride, QueuePairBuffer.PAGE_SIZE));
         order = resources.allocateDma(Sizes.align((long) slots * Integer.BYTES, QueuePairBuffer.PAGE_SIZE));
-        MemorySegment record = resources.allocateRecord(device.records);
+        MemorySegment record = resources.allocateDoorbellRecord();
         VendorData data = VendorData.of(QueueAbi.SRQ_REQUEST_SIZE, QueueAbi.SRQ_REPLY_SIZE);
         QueueAbi.BUFFER.set(data.request(), wqes.address());
         QueueAbi.RECORD.set(data.request(), record.address());

@@ -13,7 +13,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair's own receive ring, in which a receive's ticket is also its position. */
-final class ReceiveQueue implements ReceiveSlots {
+final class ReceiveQueue implements ScatterSlots {
     private final MemorySegment ring;
     /** Where the adapter may overwrite a WQE with its message, a copy of the ring that it cannot. */
     private final @Nullable MemorySegment shadow;

@@ -40,8 +40,9 @@ public final class HnsModel implements DeviceModel {
     public DeviceProfile profile() {
         boolean hip08 = variant.isHip08();
         DeviceProfile profile = DeviceProfile
-                .of(new DeviceIdentity("hns_emulated", Transport.ROCE, ContextAbi.HUAWEI,
-                        hip08 ? HIP08_DEVICE : HIP09_DEVICE, ContextAbi.VERSION))
+                .of(DeviceIdentity.of("hns_emulated", Transport.ROCE)
+                        .withPci(ContextAbi.HUAWEI, hip08 ? HIP08_DEVICE : HIP09_DEVICE)
+                        .withAbiVersion(ContextAbi.VERSION))
                 .withHardwareVersion(hip08 ? ContextAbi.HIP08 : ContextAbi.HIP09)
                 .withFlags(hip08 ? 0 : DeviceAttributes.MEMORY_MANAGEMENT_EXTENSIONS)
                 .withAtomics(variant.atomics() ? DeviceAttributes.Atomics.DEVICE : DeviceAttributes.Atomics.NONE)

@@ -48,12 +48,12 @@ final class KernelQueuePair implements QueuePairModel {
         this.queuePair = queuePair;
         MemorySegment request = data.request();
         boolean ownReceives = queuePair.sharedReceives() == null;
-        datagram = queuePair.request().type() == QueuePairType.UD;
+        datagram = queuePair.type() == QueuePairType.UD;
         sendCompletions = (CompletionRing) queuePair.sendCompletions();
         receiveCompletions = (CompletionRing) queuePair.receiveCompletions();
         host.require(!host.has(ContextAbi.CQE_INLINE) || receiveCompletions.hasRoomForPayload(), CREATE,
                 "the context takes messages in CQEs, and those of its receive queue are too small");
-        QueueSizes sizes = round(host, queuePair.request().sizes(), ownReceives, request);
+        QueueSizes sizes = round(host, queuePair.requestedSizes(), ownReceives, request);
         boolean extendedInline = host.has(ContextAbi.EXTENDED_INLINE);
         QueuePairBuffer layout = QueuePairBuffer.of(datagram, sizes, extendedInline);
         MemorySegment buffer = host.pinRing("the queue pair's rings", QueueAbi.BUFFER.getLong(request), layout.size());
@@ -65,7 +65,7 @@ final class KernelQueuePair implements QueuePairModel {
                 ? host.pinRecord("the receive record", QueueAbi.RECORD.getLong(request))
                 : null;
         number = queuePair.number();
-        decoder = new WqeDecoder(host.variant, queuePair.request(), layout.extendedRing(buffer));
+        decoder = new WqeDecoder(host.variant, queuePair, layout.extendedRing(buffer));
         sends = new SendRing(host, queuePair, layout.sendRing(buffer), layout.extendedRing(buffer), decoder);
         receives = new ReceiveWqes(layout.receiveRing(buffer), layout.receiveSlots(), layout.receiveStride(),
                 host.variant.isHip08());
@@ -74,7 +74,7 @@ final class KernelQueuePair implements QueuePairModel {
         // With the flag, Linux grants all the inline data for which there is room.
         int room = Sge.SIZE * Math.max(datagram ? 0 : SendWqe.SGES,
                 QueuePairBuffer.extendedPerRequest(datagram, sizes, extendedInline));
-        granted = new QueueSizes(queuePair.request().sizes().sendDepth(), sizes.receiveDepth(), sizes.sendBuffers(),
+        granted = new QueueSizes(queuePair.requestedSizes().sendDepth(), sizes.receiveDepth(), sizes.sendBuffers(),
                 sizes.receiveBuffers(), extendedInline ? Math.max(sizes.inlineBytes(), room) : sizes.inlineBytes());
         QueueAbi.QP_FLAGS.set(data.reply(),
                 (receiveRecord == null ? 0 : QueueAbi.USES_RECORD)

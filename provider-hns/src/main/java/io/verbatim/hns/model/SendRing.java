@@ -32,7 +32,7 @@ final class SendRing {
         this.extended = extended;
         this.decoder = decoder;
         queuePair = adapter.number();
-        datagram = adapter.request().type() == QueuePairType.UD;
+        datagram = adapter.type() == QueuePairType.UD;
         ownerMode = host.variant.ownerMode();
         slots = (int) (ring.byteSize() / SendWqe.SIZE);
     }

@@ -7,8 +7,8 @@ import io.verbatim.QueuePairType;
 import io.verbatim.hns.layout.DatagramWqe;
 import io.verbatim.hns.layout.SendWqe;
 import io.verbatim.hns.layout.Sge;
+import io.verbatim.softnic.model.AdapterQueuePair;
 import io.verbatim.softnic.model.SendDescriptor;
-import io.verbatim.uverbs.Uverbs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ final class WqeDecoder {
     private static final int ECN_BITS = 2;
     private static final int BYTE_MASK = 0xff;
 
-    private final Uverbs.QueuePairRequest queuePair;
+    private final AdapterQueuePair queuePair;
     private final boolean datagram;
     private final boolean atomics;
     private final MemorySegment extended;
@@ -26,7 +26,7 @@ final class WqeDecoder {
     private final MemorySegment gathered = Arena.ofAuto().allocate(DatagramWqe.INLINE_SIZE, Long.BYTES);
     private int mtu = Integer.MAX_VALUE;
 
-    WqeDecoder(Variant variant, Uverbs.QueuePairRequest queuePair, MemorySegment extended) {
+    WqeDecoder(Variant variant, AdapterQueuePair queuePair, MemorySegment extended) {
         this.queuePair = queuePair;
         this.extended = extended;
         datagram = queuePair.type() == QueuePairType.UD;

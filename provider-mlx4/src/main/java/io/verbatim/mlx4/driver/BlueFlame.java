@@ -34,13 +34,13 @@ final class BlueFlame {
 
     /** @param registerSize from the kernel's reply; 0 if it has no such page */
     static BlueFlame map(DeviceCreation creation, int registerSize) {
-        long pageSize = creation.uverbs().pageSize();
+        long pageSize = creation.pageSize();
         if (registerSize != 0 && creation.settings().get(DriverOptions.BLUE_FLAME)) {
             try {
                 return new BlueFlame(creation.resources().mapRegisters(ContextAbi.BLUE_FLAME_PAGE * pageSize, pageSize),
                         registerSize / 2);
             } catch (VerbsException refused) {
-                LOG.warn("{} goes without BlueFlame: {}", creation.uverbs().identity().name(), refused.getMessage());
+                LOG.warn("{} goes without BlueFlame: {}", creation.identity().name(), refused.getMessage());
             }
         }
         return new BlueFlame(null, 0);

@@ -26,7 +26,7 @@ final class Mlx4AddressHandle extends UverbsAddressHandle {
         DatagramSegment.encodeOrigin(template, 0, path.port(), Mlx4Device.numberOf(creation.domain()));
         DatagramSegment.encodePath(template, path, ethernet);
         if (ethernet) {
-            DatagramSegment.encodeNeighbour(template, creation.resolveNeighbour(), path.serviceLevel() & PRIORITY_MASK);
+            DatagramSegment.encodeNextHop(template, creation.resolveNextHop(), path.serviceLevel() & PRIORITY_MASK);
         }
     }
 

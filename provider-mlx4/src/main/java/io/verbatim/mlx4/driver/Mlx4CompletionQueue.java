@@ -9,11 +9,11 @@ import io.verbatim.uverbs.Mmio;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.CompletionQueueCreation;
 import io.verbatim.uverbs.driver.DeviceOrder;
-import io.verbatim.uverbs.driver.LappedCompletionQueue;
 import io.verbatim.uverbs.driver.NumberTable;
 import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.driver.WqeTrace;
-import io.verbatim.uverbs.layout.Repeats;
+import io.verbatim.uverbs.ring.LappedCompletionQueue;
+import io.verbatim.uverbs.ring.Repeats;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,7 @@ final class Mlx4CompletionQueue extends LappedCompletionQueue {
         queuePairs = device.queuePairs();
         trace = device.trace();
         fieldsOffset = Cqe.fieldsOffset(device.completionEntrySize());
-        record = creation.resources().allocateRecord(device.doorbellRecords());
+        record = creation.resources().allocateDoorbellRecord();
 
         VendorData data = VendorData.of(QueueAbi.REQUEST_SIZE, QueueAbi.REPLY_SIZE);
         QueueAbi.BUFFER.set(data.request(), ring.address());

@@ -13,7 +13,6 @@ import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.AddressHandleCreation;
 import io.verbatim.uverbs.driver.CompletionQueueCreation;
 import io.verbatim.uverbs.driver.DeviceCreation;
-import io.verbatim.uverbs.driver.DoorbellRecords;
 import io.verbatim.uverbs.driver.NumberTable;
 import io.verbatim.uverbs.driver.QueuePairCreation;
 import io.verbatim.uverbs.driver.SharedReceiveQueueCreation;
@@ -27,20 +26,16 @@ import java.util.List;
 
 /** An open mlx4 device, and what its queues share. */
 public final class Mlx4Device extends UverbsDevice {
-    /** A cache line, so that threads that post to different queues do not contend. */
-    static final int DOORBELL_RECORD_SPACING = 64;
-
     private final int completionEntrySize;
     private final boolean shrinksWqes;
     private final boolean stampsWholeSlots;
     private final Mmio doorbells;
     private final BlueFlame blueFlame;
-    private final DoorbellRecords doorbellRecords;
     private final NumberTable<Mlx4QueuePair> queuePairs = new NumberTable<>();
 
     public Mlx4Device(DeviceCreation creation) {
         super(creation);
-        int version = uverbs().identity().abiVersion();
+        int version = identity().abiVersion();
         VendorData data = VendorData.of(0, ContextAbi.replySize(version));
         creation.getContext(data);
         int offered = version == ContextAbi.VERSION ? ContextAbi.CAPABILITIES.get(data.reply()) : 0;
@@ -48,10 +43,9 @@ public final class Mlx4Device extends UverbsDevice {
         shrinksWqes = (offered & ContextAbi.SHRINKING_WQES) != 0;
         stampsWholeSlots = creation.settings().get(DriverOptions.STAMPING) == DriverOptions.Stamping.WHOLE;
 
-        long pageSize = uverbs().pageSize();
+        long pageSize = pageSize();
         doorbells = creation.resources().mapRegisters(ContextAbi.DOORBELL_PAGE * pageSize, pageSize);
         blueFlame = BlueFlame.map(creation, ContextAbi.REGISTER_SIZE.get(ContextAbi.commonPart(data.reply(), version)));
-        doorbellRecords = new DoorbellRecords(uverbs(), DOORBELL_RECORD_SPACING);
     }
 
     @Override
@@ -127,10 +121,6 @@ public final class Mlx4Device extends UverbsDevice {
 
     BlueFlame blueFlame() {
         return blueFlame;
-    }
-
-    DoorbellRecords doorbellRecords() {
-        return doorbellRecords;
     }
 
     NumberTable<Mlx4QueuePair> queuePairs() {

@@ -14,20 +14,21 @@ import io.verbatim.spi.QueuePairOwner;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.SendWork;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.QueuePairCreation;
 import io.verbatim.uverbs.driver.Resources;
 import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.driver.UverbsQueuePair;
 import io.verbatim.uverbs.layout.Syndrome;
+import io.verbatim.uverbs.ring.LappedCompletionQueue;
+import io.verbatim.uverbs.ring.ReceiveSlots;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair: creates its two rings, and turns its CQEs into completions. */
 final class Mlx4QueuePair extends UverbsQueuePair {
-    private final Uverbs uverbs;
+    private final Mlx4Device device;
     private final QueuePairOwner owner;
     private final QueueSizes granted;
     private final boolean datagram;
@@ -50,16 +51,17 @@ final class Mlx4QueuePair extends UverbsQueuePair {
         QueuePairBuffer layout = QueuePairBuffer.of(shape.slots(), shape.stride(), wanted.receiveDepth(),
                 wanted.receiveBuffers());
         MemorySegment buffer = resources.allocateDma(layout.size());
-        MemorySegment record = shared == null ? resources.allocateRecord(device.doorbellRecords()) : MemorySegment.NULL;
+        MemorySegment record = shared == null ? resources.allocateDoorbellRecord() : MemorySegment.NULL;
 
         VendorData data = VendorData.of(QueueAbi.QUEUE_PAIR_REQUEST_SIZE, 0);
         QueueAbi.BUFFER.set(data.request(), buffer.address());
         QueueAbi.DOORBELL_RECORD.set(data.request(), record.address());
         QueueAbi.LOG_SEND_SLOTS.set(data.request(), Sizes.log2(shape.slots()));
         QueueAbi.LOG_SEND_STRIDE.set(data.request(), Sizes.log2(shape.stride()));
-        int number = creation.create(wanted, data).number();
+        creation.create(wanted, data);
+        int number = number();
 
-        uverbs = device.uverbs();
+        this.device = device;
         owner = setup.owner();
         granted = new QueueSizes(shape.depth(), layout.receiveSlots(), shape.buffers(), layout.receiveBuffers(),
                 shape.inlineBytes());
@@ -168,17 +170,14 @@ final class Mlx4QueuePair extends UverbsQueuePair {
         inReset = change.state() == QueuePairState.RESET;
         if (change.has(QueuePairChange.Attribute.PORT)) {
             int port = change.get(QueuePairChange.Attribute.PORT);
-            ethernet = uverbs.isEthernet(port);
+            ethernet = device.isEthernet(port);
             sends.usePort(port);
         }
     }
 
     @Override
     protected void discardCompletions() {
-        receiveCompletions.discard(number(), receives::retire);
-        if (!sendCompletions.equals(receiveCompletions)) {
-            sendCompletions.discard(number(), receives::retire);
-        }
+        LappedCompletionQueue.discard(number(), sendCompletions, receiveCompletions, receives);
     }
 
     @Override

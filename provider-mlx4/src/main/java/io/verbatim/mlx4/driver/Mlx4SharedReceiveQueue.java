@@ -11,6 +11,7 @@ import io.verbatim.uverbs.driver.WqeTrace;
 import io.verbatim.uverbs.layout.ReceiveCounter;
 import io.verbatim.uverbs.layout.ScatterList;
 import io.verbatim.uverbs.layout.SharedReceiveLink;
+import io.verbatim.uverbs.ring.ReceiveSlots;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,7 @@ final class Mlx4SharedReceiveQueue extends UverbsSharedReceiveQueue implements R
         listSize = creation.buffers() * ScatterList.ENTRY_SIZE;
         int slots = Sizes.powerOfTwo(creation.depth() + 1);
         buffer = creation.resources().allocateDma((long) slots * stride);
-        record = creation.resources().allocateRecord(device.doorbellRecords());
+        record = creation.resources().allocateDoorbellRecord();
         tickets = new int[slots];
         tail = slots - 1;
         for (int slot = 0; slot < slots; slot++) {

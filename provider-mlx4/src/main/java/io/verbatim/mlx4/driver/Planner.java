@@ -10,6 +10,7 @@ import io.verbatim.VerbsException.Reason;
 import io.verbatim.mlx4.abi.AdapterLimits;
 import io.verbatim.mlx4.abi.QueuePairBuffer;
 import io.verbatim.spi.QueueSizes;
+import io.verbatim.uverbs.driver.Resources;
 import io.verbatim.uverbs.driver.Sizes;
 import java.util.EnumSet;
 import java.util.Set;
@@ -38,7 +39,7 @@ public final class Planner {
         long count = Math.min(demand.queuePairs(), AdapterLimits.QUEUE_PAIRS);
         long ringBytes = count * Sizes
                 .align(QueuePairBuffer.of(shape.slots(), shape.stride(), demand.receiveDepth(), 1).size(), PAGE_SIZE);
-        long recordBytes = Sizes.align(count * Mlx4Device.DOORBELL_RECORD_SPACING, PAGE_SIZE);
+        long recordBytes = Sizes.align(count * Resources.DOORBELL_RECORD_BYTES, PAGE_SIZE);
         return Plan.of(AdapterLimits.QUEUE_PAIRS, BASIS)
                 .withPool(ResourcePool.of("queue pairs", AdapterLimits.QUEUE_PAIRS, count, 1))
                 .withPool(ResourcePool.of(BlueFlame.POOL, 1, 1, 0))

@@ -2,7 +2,8 @@ package io.verbatim.mlx4.driver;
 
 import io.verbatim.uverbs.driver.WqeTrace;
 import io.verbatim.uverbs.layout.ReceiveCounter;
-import io.verbatim.uverbs.layout.ScatterReceiveRing;
+import io.verbatim.uverbs.ring.ReceiveSlots;
+import io.verbatim.uverbs.ring.ScatterReceiveRing;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

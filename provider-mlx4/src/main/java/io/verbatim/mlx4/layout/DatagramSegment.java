@@ -9,7 +9,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.verbatim.AddressVector;
 import io.verbatim.Gid;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.driver.NextHop;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -85,13 +85,13 @@ public final class DatagramSegment {
     }
 
     /** Adds the next hop on Ethernet to a template. */
-    public static void encodeNeighbour(MemorySegment template, Uverbs.Neighbour neighbour, int priority) {
+    public static void encodeNextHop(MemorySegment template, NextHop hop, int priority) {
         long tag = NO_VLAN;
-        if (neighbour.vlan().isPresent()) {
-            tag = (long) priority << PRIORITY_SHIFT | neighbour.vlan().getAsInt();
+        if (hop.vlan().isPresent()) {
+            tag = (long) priority << PRIORITY_SHIFT | hop.vlan().getAsInt();
             template.set(BE32, 0, template.get(BE32, 0) | TAGGED);
         }
-        template.set(BE64, LINK_OFFSET, tag << MAC_BITS | neighbour.mac());
+        template.set(BE64, LINK_OFFSET, tag << MAC_BITS | hop.mac());
     }
 
     public static void encode(MemorySegment ring, long at, MemorySegment template, int queuePair, int queueKey) {

@@ -10,8 +10,8 @@ import io.verbatim.mlx4.layout.Wqe;
 import io.verbatim.softnic.model.AdapterQueuePair;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.softnic.model.ReceiveDescriptor;
-import io.verbatim.softnic.model.ScatterRing;
 import io.verbatim.softnic.model.SendDescriptor;
+import io.verbatim.softnic.ring.ScatterRing;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.VendorData;
@@ -36,7 +36,7 @@ final class KernelQueuePair implements QueuePairModel {
         this.host = host;
         this.queuePair = queuePair;
         MemorySegment request = command.data().request();
-        QueueSizes wanted = queuePair.request().sizes();
+        QueueSizes wanted = queuePair.requestedSizes();
         boolean ownReceives = queuePair.sharedReceives() == null;
         QueuePairBuffer layout = layout(command, wanted, ownReceives);
         MemorySegment buffer = command.pinBuffer(layout.size());
@@ -45,7 +45,7 @@ final class KernelQueuePair implements QueuePairModel {
                         layout.receiveStride())
                 : null;
         number = queuePair.number();
-        datagram = queuePair.request().type() == QueuePairType.UD;
+        datagram = queuePair.type() == QueuePairType.UD;
         sends = new SendRing(host, queuePair, layout.sendRing(buffer), layout.sendStride(),
                 QueueAbi.NO_PREFETCH.get(request) == 0);
         // Linux leaves the send side's numbers as they came: only the driver knows what its slots hold.

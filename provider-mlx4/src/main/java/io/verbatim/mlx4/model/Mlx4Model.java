@@ -45,7 +45,8 @@ public final class Mlx4Model implements DeviceModel {
     public DeviceProfile profile() {
         Transport transport = variant.ethernet() ? Transport.ROCE : Transport.INFINIBAND;
         return DeviceProfile
-                .of(new DeviceIdentity("mlx4_emulated", transport, MELLANOX, CONNECTX_3, variant.abiVersion()))
+                .of(DeviceIdentity.of("mlx4_emulated", transport).withPci(MELLANOX, CONNECTX_3)
+                        .withAbiVersion(variant.abiVersion()))
                 .withAtomics(variant.atomics() ? DeviceAttributes.Atomics.DEVICE : DeviceAttributes.Atomics.NONE)
                 .withLimit(Limit.QUEUE_PAIRS, AdapterLimits.QUEUE_PAIRS)
                 .withLimit(Limit.QUEUE_DEPTH, AdapterLimits.RING_SLOTS - AdapterLimits.MOST_SPARE_SLOTS)

@@ -34,10 +34,10 @@ final class SendRing {
         this.stride = stride;
         this.prefetches = prefetches;
         queuePair = adapter.number();
-        datagram = adapter.request().type() == QueuePairType.UD;
+        datagram = adapter.type() == QueuePairType.UD;
         slots = (int) (ring.byteSize() / stride);
         prefetcher = new Prefetcher(host, ring, stride, queuePair);
-        decoder = new WqeDecoder(adapter.request().type(), host.variant());
+        decoder = new WqeDecoder(adapter.type(), host.variant());
     }
 
     boolean fetch(SendDescriptor send) {

@@ -25,7 +25,7 @@ final class Context {
             return open(creation, ContextAbi.DEVX);
         } catch (VerbsException refused) {
             // Firmware without DEVX gives no errno of its own for it. Any other cause will show again.
-            LOG.debug("Opening {} again, without DEVX", creation.uverbs().identity().name(), refused);
+            LOG.debug("Opening {} again, without DEVX", creation.identity().name(), refused);
             return open(creation, 0);
         }
     }

@@ -94,7 +94,7 @@ final class DynamicUars implements Uars {
             addPage(use, missing);
         } catch (VerbsException refused) {
             // Other processes may hold all the adapter's UARs. Sharing is slower, but it works.
-            LOG.debug("{} has no further UAR for BlueFlame", creation.uverbs().identity().name(), refused);
+            LOG.debug("{} has no further UAR for BlueFlame", creation.identity().name(), refused);
             return Optional.empty();
         }
         return leastUsed(use);
@@ -122,12 +122,12 @@ final class DynamicUars implements Uars {
         MemorySegment offset = method.output(UarAbi.MMAP_OFFSET, Long.BYTES);
         MemorySegment length = method.output(UarAbi.MMAP_LENGTH, Integer.BYTES);
         MemorySegment id = method.output(UarAbi.PAGE_ID, Integer.BYTES);
-        creation.uverbs().invoke(method);
+        creation.invoke(method);
         try {
             return new Page(creation.resources().mapRegisters(offset.get(JAVA_LONG, 0), length.get(JAVA_INT, 0)),
                     id.get(JAVA_INT, 0));
         } catch (VerbsException unmapped) {
-            creation.uverbs().invoke(
+            creation.invoke(
                     new IoctlMethod(UarAbi.OBJECT, UarAbi.DESTROY).object(UarAbi.HANDLE, method.handle(UarAbi.HANDLE)));
             throw unmapped;
         }

@@ -6,7 +6,7 @@ import io.verbatim.Operation;
 import io.verbatim.VerbsException;
 import io.verbatim.mlx5.abi.FirmwareAbi;
 import io.verbatim.uverbs.IoctlMethod;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.driver.DeviceCreation;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
 import org.slf4j.Logger;
@@ -18,14 +18,14 @@ record MaskedAtomicSupport(int operations, int widths) {
 
     private static final Logger LOG = LoggerFactory.getLogger(MaskedAtomicSupport.class);
 
-    static MaskedAtomicSupport query(Uverbs uverbs) {
+    static MaskedAtomicSupport query(DeviceCreation creation) {
         IoctlMethod method = new IoctlMethod(FirmwareAbi.OBJECT, FirmwareAbi.GENERAL_COMMAND);
         FirmwareAbi.encodeAtomicQuery(method.input(FirmwareAbi.COMMAND, FirmwareAbi.COMMAND_SIZE));
         MemorySegment answer = method.output(FirmwareAbi.ANSWER, FirmwareAbi.ANSWER_SIZE);
         try {
-            uverbs.invoke(method);
+            creation.invoke(method);
         } catch (VerbsException refused) {
-            LOG.debug("{} offers no masked atomics: its firmware cannot be asked", uverbs.identity().name(), refused);
+            LOG.debug("{} offers no masked atomics: its firmware cannot be asked", creation.identity().name(), refused);
             return NONE;
         }
         return new MaskedAtomicSupport(FirmwareAbi.atomicOperations(answer), FirmwareAbi.atomicWidths(answer));

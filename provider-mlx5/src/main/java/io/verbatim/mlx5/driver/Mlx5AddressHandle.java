@@ -59,7 +59,7 @@ final class Mlx5AddressHandle extends UverbsAddressHandle {
                     DatagramSegment.MAC_SIZE);
             return;
         }
-        long mac = creation.resolveNeighbour().mac();
+        long mac = creation.resolveNextHop().mac();
         for (int i = DatagramSegment.MAC_SIZE - 1; i >= 0; i--, mac >>>= Byte.SIZE) {
             vector.set(JAVA_BYTE, DatagramSegment.MAC_OFFSET + i, (byte) mac);
         }

@@ -12,11 +12,11 @@ import io.verbatim.uverbs.Mmio;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.CompletionQueueCreation;
 import io.verbatim.uverbs.driver.DeviceOrder;
-import io.verbatim.uverbs.driver.LappedCompletionQueue;
 import io.verbatim.uverbs.driver.NumberTable;
 import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.driver.WqeTrace;
-import io.verbatim.uverbs.layout.Repeats;
+import io.verbatim.uverbs.ring.LappedCompletionQueue;
+import io.verbatim.uverbs.ring.Repeats;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +45,7 @@ final class Mlx5CompletionQueue extends LappedCompletionQueue {
         queuePairs = device.queuePairs();
         trace = device.trace();
         entrySize = device.completionEntrySize();
-        record = creation.resources().allocateRecord(device.doorbellRecords());
+        record = creation.resources().allocateDoorbellRecord();
         // A zeroed entry would pass for a completion of the first lap.
         for (int position = 0; position < slots; position++) {
             Cqe.publish(ring, offset(position), Cqe.tail(Cqe.INVALID, 0, 0, 0));

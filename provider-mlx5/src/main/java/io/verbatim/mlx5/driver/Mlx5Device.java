@@ -13,7 +13,6 @@ import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.AddressHandleCreation;
 import io.verbatim.uverbs.driver.CompletionQueueCreation;
 import io.verbatim.uverbs.driver.DeviceCreation;
-import io.verbatim.uverbs.driver.DoorbellRecords;
 import io.verbatim.uverbs.driver.NumberTable;
 import io.verbatim.uverbs.driver.QueuePairCreation;
 import io.verbatim.uverbs.driver.Resources;
@@ -28,14 +27,10 @@ import java.util.List;
 
 /** An open mlx5 device, and what its queues share. */
 public final class Mlx5Device extends UverbsDevice {
-    /** A cache line, so that threads that post to different queues do not contend. */
-    static final int DOORBELL_RECORD_SPACING = 64;
-
     private final Settings settings;
     private final Context context;
     private final Uars uars;
     private final MaskedAtomicSupport maskedAtomics;
-    private final DoorbellRecords doorbellRecords;
     private final NumberTable<Mlx5QueuePair> queuePairs = new NumberTable<>();
     private final BitSet userIndexes = new BitSet();
 
@@ -45,8 +40,7 @@ public final class Mlx5Device extends UverbsDevice {
         context = Context.open(creation);
         uars = Uars.of(context, creation);
         maskedAtomics =
-                attributes().atomics() == Atomics.NONE ? MaskedAtomicSupport.NONE : MaskedAtomicSupport.query(uverbs());
-        doorbellRecords = new DoorbellRecords(uverbs(), DOORBELL_RECORD_SPACING);
+                attributes().atomics() == Atomics.NONE ? MaskedAtomicSupport.NONE : MaskedAtomicSupport.query(creation);
     }
 
     @Override
@@ -111,10 +105,6 @@ public final class Mlx5Device extends UverbsDevice {
 
     Uars uars() {
         return uars;
-    }
-
-    DoorbellRecords doorbellRecords() {
-        return doorbellRecords;
     }
 
     NumberTable<Mlx5QueuePair> queuePairs() {

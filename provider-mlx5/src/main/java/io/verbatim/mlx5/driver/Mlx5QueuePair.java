@@ -23,6 +23,7 @@ import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.driver.UverbsQueuePair;
 import io.verbatim.uverbs.layout.ReceiveCounter;
 import io.verbatim.uverbs.layout.Syndrome;
+import io.verbatim.uverbs.ring.LappedCompletionQueue;
 import java.lang.foreign.MemorySegment;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,7 +38,7 @@ final class Mlx5QueuePair extends UverbsQueuePair {
     private final MemorySegment record;
     final SendQueue sends;
     private final ReceiveQueue ownReceives;
-    private final ReceiveSlots receives;
+    private final ScatterSlots receives;
     private final Mlx5CompletionQueue sendCompletions;
     private final Mlx5CompletionQueue receiveCompletions;
     // One for each side, since two threads may poll the two completion queues.
@@ -53,7 +54,7 @@ final class Mlx5QueuePair extends UverbsQueuePair {
         granted = shape.granted();
         datagram = setup.type() == QueuePairType.UD;
         MemorySegment rings = resources.allocateDma(shape.receiveBytes() + shape.sendBytes());
-        record = resources.allocateRecord(device.doorbellRecords());
+        record = resources.allocateDoorbellRecord();
 
         VendorData data = VendorData.of(QueuePairAbi.REQUEST_SIZE, QueuePairAbi.REPLY_SIZE);
         MemorySegment request = data.request();
@@ -178,10 +179,7 @@ final class Mlx5QueuePair extends UverbsQueuePair {
 
     @Override
     protected void discardCompletions() {
-        receiveCompletions.discard(number(), receives::retire);
-        if (!sendCompletions.equals(receiveCompletions)) {
-            sendCompletions.discard(number(), receives::retire);
-        }
+        LappedCompletionQueue.discard(number(), sendCompletions, receiveCompletions, receives);
     }
 
     @Override

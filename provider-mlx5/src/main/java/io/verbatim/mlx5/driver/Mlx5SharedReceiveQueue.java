@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Pollers of any number of completion queues only mark a slot as retired. The poster alone links such slots back in,
  * so the two sides share no lock.
  */
-final class Mlx5SharedReceiveQueue extends UverbsSharedReceiveQueue implements ReceiveSlots {
+final class Mlx5SharedReceiveQueue extends UverbsSharedReceiveQueue implements ScatterSlots {
     private static final int IN_USE = 0;
     private static final int RETIRED = 1;
 
@@ -52,7 +52,7 @@ final class Mlx5SharedReceiveQueue extends UverbsSharedReceiveQueue implements R
         int withSpares = 2 * creation.depth() + 1;
         int allSlots = withSpares <= device.limits().sharedReceives() ? Sizes.powerOfTwo(withSpares) : slots;
         buffer = creation.resources().allocateDma((long) allSlots * stride).asSlice(0, (long) allSlots * stride);
-        record = creation.resources().allocateRecord(device.doorbellRecords());
+        record = creation.resources().allocateDoorbellRecord();
         tickets = new int[slots];
         states = new AtomicIntegerArray(slots);
         tail = slots - 1;

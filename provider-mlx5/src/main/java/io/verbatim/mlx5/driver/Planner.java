@@ -9,6 +9,7 @@ import io.verbatim.mlx5.abi.RingLimits;
 import io.verbatim.mlx5.layout.UarPage;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.Settings;
+import io.verbatim.uverbs.driver.Resources;
 import io.verbatim.uverbs.driver.Sizes;
 import java.util.EnumSet;
 
@@ -31,7 +32,7 @@ public final class Planner {
         long dedicated = Math.min(count, maxDedicated);
         long shared = Math.min(count - dedicated, maxShared);
         long ringBytes = Sizes.align(shape.receiveBytes() + shape.sendBytes(), UarPage.SIZE);
-        long recordBytes = Sizes.align(count * Mlx5Device.DOORBELL_RECORD_SPACING, UarPage.SIZE);
+        long recordBytes = Sizes.align(count * Resources.DOORBELL_RECORD_BYTES, UarPage.SIZE);
         return Plan.of(RingLimits.TYPICAL_QUEUE_PAIRS, BASIS)
                 .withPool(ResourcePool.of("queue pairs", RingLimits.TYPICAL_QUEUE_PAIRS, count, 1))
                 .withPool(ResourcePool.of(Uars.DEDICATED_POOL, maxDedicated, dedicated, 0))

@@ -40,7 +40,7 @@ final class StaticUars implements Uars {
     }
 
     private static Mmio map(DeviceCreation creation, int index, boolean blueFlame) {
-        int pageSize = creation.uverbs().pageSize();
+        int pageSize = creation.pageSize();
         int command = blueFlame ? UarAbi.MAP_REGULAR : UarAbi.MAP_UNCACHED;
         return creation.resources().mapRegisters(UarAbi.mmapOffset(command, index, pageSize), pageSize);
     }

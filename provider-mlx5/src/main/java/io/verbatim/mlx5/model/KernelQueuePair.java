@@ -11,11 +11,10 @@ import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.softnic.model.AdapterQueuePair;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.softnic.model.ReceiveDescriptor;
-import io.verbatim.softnic.model.ScatterRing;
 import io.verbatim.softnic.model.SendDescriptor;
+import io.verbatim.softnic.ring.ScatterRing;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.linux.Errno;
-import io.verbatim.uverbs.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.layout.ScatterList;
@@ -50,8 +49,7 @@ final class KernelQueuePair implements QueuePairModel {
         sendCompletions = (CompletionRing) queuePair.sendCompletions();
         receiveCompletions = (CompletionRing) queuePair.receiveCompletions();
         shared = (SharedReceiveList) queuePair.sharedReceives();
-        QueuePairRequest core = queuePair.request();
-        datagram = core.type() == QueuePairType.UD;
+        datagram = queuePair.type() == QueuePairType.UD;
         MemorySegment request = data.request();
         Host.Command create = host.command("create a queue pair");
         int flags = QueuePairAbi.FLAGS.get(request);
@@ -68,10 +66,11 @@ final class KernelQueuePair implements QueuePairModel {
 
         // The kernel lets results of sends go into the CQE only if every request has one.
         boolean scatter = (flags & QueuePairAbi.SCATTER_TO_CQE) != 0 && !datagram;
-        sendCapture = scatter && core.signalAll() ? sendCompletions.payloadCapacity() : 0;
+        sendCapture = scatter && queuePair.signalAll() ? sendCompletions.payloadCapacity() : 0;
         receiveCapture = scatter ? receiveCompletions.payloadCapacity() : 0;
 
-        int stride = shared == null && core.sizes().receiveDepth() > 0 ? receiveStride(create, request) : 0;
+        int stride =
+                shared == null && queuePair.requestedSizes().receiveDepth() > 0 ? receiveStride(create, request) : 0;
         long receiveBytes = stride * QueuePairAbi.RECEIVE_SLOTS.getLong(request);
         long blocks = QueuePairAbi.SEND_BLOCKS.getLong(request);
         create.require(Long.bitCount(blocks) == 1 && blocks <= Mlx5Model.LIMITS.sendBlocks(),
@@ -112,7 +111,7 @@ final class KernelQueuePair implements QueuePairModel {
     /** The kernel leaves it to the user driver to say what it granted. */
     @Override
     public QueueSizes granted() {
-        return queuePair.request().sizes();
+        return queuePair.requestedSizes();
     }
 
     @Override

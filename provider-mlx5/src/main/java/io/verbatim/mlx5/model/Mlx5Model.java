@@ -43,7 +43,9 @@ public final class Mlx5Model implements DeviceModel {
     public DeviceProfile profile() {
         Transport transport = variant.ethernet ? Transport.ROCE : Transport.INFINIBAND;
         int receiveBuffers = LIMITS.receiveWqeSize() / ScatterList.ENTRY_SIZE;
-        return DeviceProfile.of(new DeviceIdentity("mlx5_emulated", transport, MELLANOX, CONNECTX_5, ABI_VERSION))
+        return DeviceProfile
+                .of(DeviceIdentity.of("mlx5_emulated", transport).withPci(MELLANOX, CONNECTX_5)
+                        .withAbiVersion(ABI_VERSION))
                 .withAtomics(variant.atomics == Variant.Atomics.NONE ? Atomics.NONE : Atomics.DEVICE)
                 .withLimit(Limit.QUEUE_PAIRS, RingLimits.TYPICAL_QUEUE_PAIRS)
                 .withLimit(Limit.QUEUE_DEPTH, LIMITS.receives())

@@ -35,7 +35,7 @@ final class SendRing implements Chip.Queue {
         this.uar = uar;
         number = queuePair.number();
         blocks = (int) (ring.byteSize() / Wqe.BLOCK_SIZE);
-        decoder = new WqeDecoder(ring, queuePair.request().type(), host.variant());
+        decoder = new WqeDecoder(ring, queuePair.type(), host.variant());
     }
 
     @Override
@@ -111,7 +111,7 @@ final class SendRing implements Chip.Queue {
     }
 
     private String describe(int position) {
-        return Decoded.sendWqe(ring, offset(position), queuePair.request().type() == QueuePairType.UD);
+        return Decoded.sendWqe(ring, offset(position), queuePair.type() == QueuePairType.UD);
     }
 
     private long offset(int position) {

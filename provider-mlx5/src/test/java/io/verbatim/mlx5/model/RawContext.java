@@ -16,14 +16,15 @@ import io.verbatim.mlx5.layout.DoorbellRecord;
 import io.verbatim.mlx5.layout.UarPage;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.softnic.EmulatedDevice;
-import io.verbatim.softnic.EmulatedKernel;
+import io.verbatim.softnic.kernel.SoftKernel;
 import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.IoctlMethod;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Kernel;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.List;
@@ -72,7 +73,7 @@ final class RawContext implements AutoCloseable, CompletionQueueOwner {
     /** Not yet opened. */
     RawContext(String... variant) {
         Settings settings = Settings.of(Emulated.configuration(variant), new Mlx5Provider());
-        EmulatedKernel kernel = new EmulatedKernel(Mlx5Model::new);
+        Kernel kernel = new SoftKernel(Mlx5Model::new, List.of());
         uverbs = kernel.open(kernel.devices(settings).getFirst(), settings);
     }
 

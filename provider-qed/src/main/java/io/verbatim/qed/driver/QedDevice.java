@@ -38,7 +38,7 @@ public final class QedDevice extends UverbsDevice {
 
     public QedDevice(DeviceCreation creation) {
         super(creation);
-        transport = uverbs().identity().transport();
+        transport = identity().transport();
         requirePersonality(creation.settings());
         VendorData data = VendorData.of(ContextAbi.REQUEST_SIZE, ContextAbi.REPLY_SIZE);
         ContextAbi.WANTED.set(data.request(),
@@ -90,10 +90,6 @@ public final class QedDevice extends UverbsDevice {
         return transport == Transport.IWARP;
     }
 
-    int pageSize() {
-        return uverbs().pageSize();
-    }
-
     long sendRingBytes(int depth) {
         return RingSizes.bytes(depth, ContextAbi.SEND_ELEMENTS.get(context), pageSize());
     }
@@ -120,7 +116,7 @@ public final class QedDevice extends UverbsDevice {
         if (settings.isSet(Personality.OPTION) && wanted != transport) {
             throw new VerbsException(Reason.UNAVAILABLE, ("Cannot use %s: it runs %s, but %s asks for %s. Only the "
                     + "adapter's firmware set-up changes its personality. Change it there, or leave the key unset.")
-                    .formatted(uverbs().identity().name(), transport, Personality.OPTION.key(settings.provider()),
+                    .formatted(identity().name(), transport, Personality.OPTION.key(settings.provider()),
                             wanted));
         }
     }

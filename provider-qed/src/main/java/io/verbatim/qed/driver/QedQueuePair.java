@@ -49,7 +49,7 @@ final class QedQueuePair extends UverbsQueuePair {
                 ? null
                 : allocateRing(resources, RingSizes.receiveBytes(sizes.receiveDepth(), device.pageSize()),
                         QueuePairAbi.RECEIVES, data);
-        granted = creation.create(sizes, data).sizes();
+        granted = creation.create(sizes, data);
 
         sends = new SendQueue(device, setup, sendRing, Register.of(device, resources, QueuePairAbi.SENDS, data.reply()),
                 number());

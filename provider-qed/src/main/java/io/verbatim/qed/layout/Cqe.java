@@ -7,7 +7,7 @@ import static io.verbatim.uverbs.layout.LittleEndian.pair;
 
 import io.verbatim.Operation;
 import io.verbatim.uverbs.driver.DeviceOrder;
-import io.verbatim.uverbs.layout.Repeats;
+import io.verbatim.uverbs.ring.Repeats;
 import java.lang.foreign.MemorySegment;
 
 /**

@@ -65,7 +65,8 @@ public final class QedModel implements DeviceModel {
     @Override
     public DeviceProfile profile() {
         return DeviceProfile
-                .of(new DeviceIdentity("qedr0", transport, ContextAbi.PCI_VENDOR, PCI_DEVICE, ContextAbi.VERSION))
+                .of(DeviceIdentity.of("qedr0", transport).withPci(ContextAbi.PCI_VENDOR, PCI_DEVICE)
+                        .withAbiVersion(ContextAbi.VERSION))
                 .without(QueuePairType.UC).without(QueuePairType.UD)
                 .withFlags(DeviceAttributes.MEMORY_MANAGEMENT_EXTENSIONS)
                 .withAtomics(atomics ? DeviceAttributes.Atomics.GLOBAL : DeviceAttributes.Atomics.NONE)

@@ -49,7 +49,7 @@ final class QueuePairContext implements QueuePairModel {
     QueuePairContext(UserContext context, AdapterQueuePair queuePair, VendorData data) {
         this.context = context;
         device = context.device;
-        sizes = queuePair.request().sizes();
+        sizes = queuePair.requestedSizes();
         requireAtMost(sizes.sendDepth(), QedModel.MAX_DEPTH, "requests in a send queue");
         requireAtMost(sizes.inlineBytes(), Personality.inlineBytes(device.transport), "inline bytes");
         requireAtMost(sizes.sendBuffers(), SendWqe.MAX_BUFFERS, "buffers in a send");

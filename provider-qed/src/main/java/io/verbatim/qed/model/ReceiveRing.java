@@ -14,7 +14,7 @@ final class ReceiveRing extends WorkRing {
     private volatile int announced;
 
     ReceiveRing(QedModel device, AdapterQueuePair queuePair, MemorySegment memory) {
-        super(device, queuePair, memory, queuePair.request().sizes().receiveDepth());
+        super(device, queuePair, memory, queuePair.requestedSizes().receiveDepth());
     }
 
     void ring(int count) {

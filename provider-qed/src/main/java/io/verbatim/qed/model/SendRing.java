@@ -21,7 +21,7 @@ final class SendRing extends WorkRing {
     private volatile @Nullable Burst pushed;
 
     SendRing(QedModel device, AdapterQueuePair queuePair, MemorySegment memory) {
-        super(device, queuePair, memory, queuePair.request().sizes().sendDepth());
+        super(device, queuePair, memory, queuePair.requestedSizes().sendDepth());
         maxInline = Personality.inlineBytes(device.transport);
     }
 
@@ -68,7 +68,7 @@ final class SendRing extends WorkRing {
         require(!operation.hasImmediate() || !device.isIwarp(), "has an immediate, which iWARP lacks");
         require((control & SendWqe.INLINE) == 0 || !SendWqe.fetches(type), "fetches, but has the inline flag");
         send.operation(operation);
-        send.flags((control & SendWqe.SIGNALED) != 0 || queuePair.request().signalAll(),
+        send.flags((control & SendWqe.SIGNALED) != 0 || queuePair.signalAll(),
                 (control & SendWqe.SOLICITED) != 0, (control & SendWqe.FENCED) != 0);
         if (operation.hasImmediate()) {
             send.immediate(SendWqe.immediateOrKey(ring, position));

@@ -15,10 +15,11 @@ import io.verbatim.softnic.EmulatedDevice;
 import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.Settings;
-import io.verbatim.uverbs.Kernel;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Drivers;
+import io.verbatim.uverbs.kernel.Kernel;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.OptionalInt;
@@ -40,7 +41,7 @@ final class RawContext implements AutoCloseable, CompletionQueueOwner {
     RawContext(String... options) {
         QedProvider provider = new QedProvider();
         Settings settings = Settings.of(Emulated.configuration(options), provider);
-        Kernel kernel = provider.kernel(settings);
+        Kernel kernel = Drivers.kernel(provider, settings);
         uverbs = kernel.open(kernel.devices(settings).getFirst(), settings);
         uverbs.getContext(VendorData.of(0, ContextAbi.REPLY_SIZE), (_, _) -> {
         });

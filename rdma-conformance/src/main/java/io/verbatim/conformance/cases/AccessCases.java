@@ -209,7 +209,7 @@ final class AccessCases {
     static void aWrongKeyInALaterBufferFails(Bench bench) {
         End near = bench.connect();
         near.peer().receive(1, 0, 64);
-        near.fails(near.send(0, 8).buffer(near.region().address(), 8, Steps.wrong(near.region().localKey())));
+        near.assertFails(near.send(0, 8).buffer(near.region().address(), 8, Steps.wrong(near.region().localKey())));
         bench.far().allow(0, 8).verify();
     }
 
@@ -277,7 +277,7 @@ final class AccessCases {
 
     private static void assertDenied(Bench bench, Function<End, SendRequest> request) {
         End near = bench.connect();
-        near.isRefusedByPeer(request.apply(near), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(request.apply(near), REM_ACCESS_ERR);
         bench.near().verify();
         bench.far().verify();
     }
@@ -285,7 +285,7 @@ final class AccessCases {
     private static void assertFailsLocally(Bench bench, Function<End, SendRequest> request) {
         End near = bench.connect();
         near.peer().receive(1, 0, 2 * LENGTH);
-        near.fails(request.apply(near));
+        near.assertFails(request.apply(near));
         near.awaitState(ERROR);
         bench.near().verify();
         bench.far().verify();
@@ -295,8 +295,8 @@ final class AccessCases {
         End near = bench.connect();
         End far = near.peer();
         far.queuePair().postReceive(request.apply(far).id(1));
-        near.isRefusedByPeer(near.send(0, 16), REM_OP_ERR);
-        far.nextReceive().failed(1);
+        near.assertRefusedByPeer(near.send(0, 16), REM_OP_ERR);
+        far.nextReceive().assertFailed(1);
         far.site().verify();
     }
 }

@@ -153,25 +153,25 @@ final class CloseRaceCases {
     @Case("26.5")
     static void closeEndsAWaitForCompletions(Bench bench) {
         CompletionQueue queue = bench.connect().completions();
-        assertWoken(bench, () -> queue.await(Completion::requireSuccess, bench.forEver()), queue::close);
+        assertWoken(bench, () -> queue.await(Completion::requireSuccess, bench.forever()), queue::close);
     }
 
     @Case("26.5")
     static void closeEndsAWaitForANotification(Bench bench) {
         CompletionQueue queue = bench.device().createCompletionQueue(1);
         queue.arm();
-        assertWoken(bench, () -> queue.awaitNotification(bench.forEver()), bench.device()::close);
+        assertWoken(bench, () -> queue.awaitNotification(bench.forever()), bench.device()::close);
     }
 
     @Case("26.5")
     static void closeEndsAWaitForEvents(Bench bench) {
-        assertWoken(bench, () -> bench.device().awaitEvent(bench.forEver()), bench.device()::close);
+        assertWoken(bench, () -> bench.device().awaitEvent(bench.forever()), bench.device()::close);
     }
 
     @Case("26.5")
     static void closeEndsAPollersSleep(Bench bench) {
         Poller poller = bench.own(Poller.open());
-        assertWoken(bench, () -> poller.await(bench.forEver()), poller::close);
+        assertWoken(bench, () -> poller.await(bench.forever()), poller::close);
     }
 
     @Case("26.5")
@@ -180,7 +180,7 @@ final class CloseRaceCases {
         Listener listener = bench.listen(bench.device());
         Site site = bench.near();
         assertWoken(bench,
-                () -> listener.accept(site.domain(), site.spec(), bench.options().withTimeout(bench.forEver())),
+                () -> listener.accept(site.domain(), site.spec(), bench.options().withTimeout(bench.forever())),
                 listener::close);
     }
 
@@ -198,7 +198,7 @@ final class CloseRaceCases {
     @Needs(Need.CONNECTION_MANAGEMENT)
     static void closeEndsAWaitForTheEnd(Bench bench) throws Exception {
         Connection connection = bench.establish().connection();
-        Task<Optional<VerbsException>> waiter = bench.spawn(() -> connection.awaitEnd(bench.forEver())).asleep();
+        Task<Optional<VerbsException>> waiter = bench.spawn(() -> connection.awaitEnd(bench.forever())).asleep();
         connection.close();
         assertEquals(Optional.of(CLOSED), waiter.join().map(VerbsException::reason));
     }

@@ -62,8 +62,8 @@ final class CompletionCases {
         near.queuePair().attach("mine");
         near.receive(5, 0, 8);
         near.post(Steps.sendWithWrongKey(near).id(5));
-        assertEquals("mine", near.nextSend().failed(5).attachment());
-        assertEquals("mine", near.nextReceive().failed(5).attachment());
+        assertEquals("mine", near.nextSend().assertFailed(5).attachment());
+        assertEquals("mine", near.nextReceive().assertFailed(5).attachment());
     }
 
     @Case("19.1")
@@ -153,7 +153,7 @@ final class CompletionCases {
                 spec -> spec.withReceiveCompletions(spec.sendCompletions().device().createCompletionQueue(64)));
         near.peer().receive(1, 0, 8);
         near.complete(near.send());
-        assertTrue(bench.next(near.peer().queuePair().spec().receiveCompletions()).is(1, SUCCESS).isReceive());
+        assertTrue(bench.next(near.peer().queuePair().spec().receiveCompletions()).assertIs(1, SUCCESS).isReceive());
         near.assertQuiet();
         near.peer().assertQuiet();
     }

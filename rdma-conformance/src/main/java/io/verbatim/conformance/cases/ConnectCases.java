@@ -149,7 +149,7 @@ final class ConnectCases {
             pair.client().queuePair().postSend(
                     new SendRequest().read(pair.client().memory(), 0, 8, pair.server().memory().remote(), 0).id(1)
                             .signaled());
-            bench.next(pair.client().completions()).is(1, SUCCESS);
+            bench.next(pair.client().completions()).assertIs(1, SUCCESS);
             assertEquals(42, pair.client().memory().segment().get(JAVA_LONG, 0));
         }
     }
@@ -213,7 +213,7 @@ final class ConnectCases {
         call.active().queuePair().postReceive(new ReceiveRequest().id(1));
         call.request().reject("no");
         Call.assertEnds(bench, call.active(), REJECTED);
-        bench.next(call.active().queuePair().spec().receiveCompletions()).is(1, WR_FLUSH_ERR);
+        bench.next(call.active().queuePair().spec().receiveCompletions()).assertIs(1, WR_FLUSH_ERR);
     }
 
     @Case("24.3")
@@ -312,7 +312,7 @@ final class ConnectCases {
         Listener deaf = bench.listen(bench.peerDevice());
         Site near = bench.near();
         Task<?> caller =
-                bench.spawn(() -> near.domain().connect(deaf.address(), near.spec(), bench.forEver())).asleep();
+                bench.spawn(() -> near.domain().connect(deaf.address(), near.spec(), bench.forever())).asleep();
         caller.interrupt();
         assertThrows(InterruptedException.class, caller::join);
     }

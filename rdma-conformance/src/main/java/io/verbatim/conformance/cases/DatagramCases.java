@@ -193,7 +193,7 @@ final class DatagramCases {
         near.peer().receive(1, 0, HEADER + 99);
         near.complete(near.send(0, 100));
         near.peer().moveTo(ERROR);
-        near.peer().nextReceive().failed(1);
+        near.peer().nextReceive().assertFailed(1);
         bench.far().allow(0, HEADER + 99).verify();
     }
 
@@ -240,8 +240,8 @@ final class DatagramCases {
     static void aLocalFailureFlushesTheSendsBehindIt(Bench bench) {
         End near = connect(bench);
         near.post(Steps.sendWithWrongKey(near).id(1), near.send(0, 8).id(2));
-        near.nextSend().failed(1);
-        near.nextSend().is(2, WR_FLUSH_ERR);
+        near.nextSend().assertFailed(1);
+        near.nextSend().assertIs(2, WR_FLUSH_ERR);
         assertAmong(Set.of(SQE, ERROR), near.queuePair().state());
     }
 

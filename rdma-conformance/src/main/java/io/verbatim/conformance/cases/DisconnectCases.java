@@ -77,7 +77,7 @@ final class DisconnectCases {
         End near = bench.establish();
         near.peer().receive(1, 0, 8);
         near.connection().startDisconnect();
-        near.peer().nextReceive().is(1, WR_FLUSH_ERR);
+        near.peer().nextReceive().assertIs(1, WR_FLUSH_ERR);
     }
 
     @Case("24.6")
@@ -113,7 +113,7 @@ final class DisconnectCases {
     @Case("24.7")
     static void aFailedRequestEndsBothEnds(Bench bench) throws InterruptedException {
         End near = bench.establish();
-        near.isRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
         Call.assertEnds(bench, near.connection(), REQUEST_FAILED, DISCONNECTED);
         Call.assertEnds(bench, near.peer().connection(), REQUEST_FAILED, DISCONNECTED);
     }
@@ -122,7 +122,7 @@ final class DisconnectCases {
     @Needs(Need.ACKNOWLEDGEMENTS)
     static void theFirstCauseIsKept(Bench bench) throws InterruptedException {
         End near = bench.establish();
-        near.fails(Steps.readWithWrongKey(near));
+        near.assertFails(Steps.readWithWrongKey(near));
         near.connection().disconnect();
         VerbsException cause = Call.assertEnds(bench, near.connection(), REQUEST_FAILED);
         near.connection().close();
@@ -176,7 +176,7 @@ final class DisconnectCases {
         for (End end : ends) {
             Call.assertEnds(bench, end.connection(), DISCONNECTED);
             assertEquals(ERROR, end.queuePair().state());
-            end.nextReceive().is(1, WR_FLUSH_ERR);
+            end.nextReceive().assertIs(1, WR_FLUSH_ERR);
         }
     }
 }

@@ -30,14 +30,15 @@ final class DomainCases {
     static void sendFromAnotherDomainFails(Bench bench) {
         End near = bench.connect();
         near.peer().receive(1, 0, 64);
-        near.fails(new SendRequest().send(foreign(bench, near).region(), 0, 16));
+        near.assertFails(new SendRequest().send(foreign(bench, near).region(), 0, 16));
         bench.far().verify();
     }
 
     @Case("2.1")
     static void writeFromAnotherDomainFails(Bench bench) {
         End near = bench.connect();
-        near.fails(new SendRequest().write(foreign(bench, near).region(), 0, 16, near.peer().region().remote(), 0));
+        near.assertFails(
+                new SendRequest().write(foreign(bench, near).region(), 0, 16, near.peer().region().remote(), 0));
         bench.far().verify();
     }
 
@@ -45,7 +46,7 @@ final class DomainCases {
     static void readIntoAnotherDomainFails(Bench bench) {
         End near = bench.connect();
         Site other = foreign(bench, near);
-        near.fails(new SendRequest().read(other.region(), 0, 200, near.peer().region().remote(), 0));
+        near.assertFails(new SendRequest().read(other.region(), 0, 200, near.peer().region().remote(), 0));
         other.verify();
     }
 
@@ -54,7 +55,7 @@ final class DomainCases {
     static void atomicResultIntoAnotherDomainFails(Bench bench) {
         End near = bench.connect();
         Site other = foreign(bench, near);
-        near.fails(Steps.add(1).result(other.region(), 0).remote(near.peer().region().remote(), 0));
+        near.assertFails(Steps.add(1).result(other.region(), 0).remote(near.peer().region().remote(), 0));
         other.verify();
     }
 
@@ -63,8 +64,8 @@ final class DomainCases {
         End near = bench.connect();
         Site other = foreign(bench, near.peer());
         near.peer().queuePair().postReceive(new ReceiveRequest().receive(other.region(), 0, 64).id(1));
-        near.isRefusedByPeer(near.send(0, 16), REM_OP_ERR);
-        near.peer().nextReceive().failed(1);
+        near.assertRefusedByPeer(near.send(0, 16), REM_OP_ERR);
+        near.peer().nextReceive().assertFailed(1);
         other.verify();
     }
 
@@ -72,14 +73,14 @@ final class DomainCases {
     static void writeToAnotherDomainIsRefused(Bench bench) {
         End near = bench.connect();
         Site other = foreign(bench, near.peer());
-        near.isRefusedByPeer(near.write(0, 16, 0).remote(other.region().remote(), 0), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.write(0, 16, 0).remote(other.region().remote(), 0), REM_ACCESS_ERR);
         other.verify();
     }
 
     @Case("2.2")
     static void readOfAnotherDomainIsRefused(Bench bench) {
         End near = bench.connect();
-        near.isRefusedByPeer(near.read(0, 16, 0).remote(foreign(bench, near.peer()).region().remote(), 0),
+        near.assertRefusedByPeer(near.read(0, 16, 0).remote(foreign(bench, near.peer()).region().remote(), 0),
                 REM_ACCESS_ERR);
         near.site().verify();
     }
@@ -89,7 +90,7 @@ final class DomainCases {
     static void atomicOnAnotherDomainIsRefused(Bench bench) {
         End near = bench.connect();
         Site other = foreign(bench, near.peer());
-        near.isRefusedByPeer(near.aim(Steps.add(1), 0, 0).remote(other.region().remote(), 0), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.aim(Steps.add(1), 0, 0).remote(other.region().remote(), 0), REM_ACCESS_ERR);
         other.verify();
     }
 
@@ -97,7 +98,7 @@ final class DomainCases {
     static void keyOfAnotherOpeningIsRefused(Bench bench) {
         End near = bench.connect();
         Site other = bench.siteOn(bench.openPeerDevice());
-        near.isRefusedByPeer(near.write(0, 16, 0).remote(other.region().remote(), 0), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.write(0, 16, 0).remote(other.region().remote(), 0), REM_ACCESS_ERR);
         other.verify();
     }
 

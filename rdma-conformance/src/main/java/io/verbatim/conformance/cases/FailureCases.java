@@ -118,7 +118,7 @@ final class FailureCases {
     static void anUnsignalledFailureHasACompletion(Bench bench) {
         End near = bench.connect();
         near.post(Steps.readWithWrongKey(near).id(1));
-        near.nextSend().failed(1);
+        near.nextSend().assertFailed(1);
     }
 
     @Case("21.2")
@@ -129,7 +129,7 @@ final class FailureCases {
                 near.write(0, 8, 200).id(2),
                 near.write(0, 8, 300).id(3).signaled());
         near.sent(0);
-        near.nextSend().is(1, REM_ACCESS_ERR);
+        near.nextSend().assertIs(1, REM_ACCESS_ERR);
         near.post(near.write(0, 8, 400).id(4));
         assertFlushed(near::nextSend, 2, 5);
         near.peer().assertGot(100, 100, 8);
@@ -139,7 +139,7 @@ final class FailureCases {
     static void aLocalFailureStopsTheRequestsBehindIt(Bench bench) {
         End near = bench.connect();
         near.post(Steps.sendWithWrongKey(near).id(0), near.write(0, 8, 0).id(1), near.write(0, 8, 8).id(2));
-        near.nextSend().failed(0);
+        near.nextSend().assertFailed(0);
         assertFlushed(near::nextSend, 1, 3);
         bench.far().verify();
     }
@@ -148,7 +148,7 @@ final class FailureCases {
     static void aFailedSendFlushesItsOwnEndsReceives(Bench bench) {
         End near = bench.connect();
         Steps.postReceives(near, 3);
-        near.isRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
         assertFlushed(near::nextReceive, 0, 3);
     }
 
@@ -156,7 +156,7 @@ final class FailureCases {
     static void theEndThatRefusesFailsToo(Bench bench) {
         End near = bench.connect();
         Steps.postReceives(near.peer(), 3);
-        near.isRefusedByPeer(Steps.writeWithWrongKey(near), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(Steps.writeWithWrongKey(near), REM_ACCESS_ERR);
         assertFlushed(near.peer()::nextReceive, 0, 3);
         near.peer().awaitState(ERROR);
     }
@@ -166,7 +166,7 @@ final class FailureCases {
         QueuePairSpec spec = bench.near().spec();
         End failing = bench.connect(spec, bench.far().spec());
         End bystander = bench.connect(spec, bench.far().spec());
-        failing.isRefusedByPeer(Steps.readWithWrongKey(failing), REM_ACCESS_ERR);
+        failing.assertRefusedByPeer(Steps.readWithWrongKey(failing), REM_ACCESS_ERR);
         bystander.assertCarriesTraffic();
     }
 
@@ -175,7 +175,7 @@ final class FailureCases {
     static void aWrongLocalKeyIsAProtectionError(Bench bench) {
         End near = bench.connect();
         near.peer().receive(1, 0, 64);
-        assertEquals(LOC_PROT_ERR, near.fails(Steps.sendWithWrongKey(near)).status());
+        assertEquals(LOC_PROT_ERR, near.assertFails(Steps.sendWithWrongKey(near)).status());
     }
 
     @Case("21.3")
@@ -183,7 +183,7 @@ final class FailureCases {
     static void aSinkWithoutLocalWriteIsAProtectionError(Bench bench) {
         End near = bench.connect();
         SendRequest read = new SendRequest().read(near.site().part(0, 8), 0, 8, near.peer().region().remote(), 0);
-        assertEquals(LOC_PROT_ERR, near.fails(read).status());
+        assertEquals(LOC_PROT_ERR, near.assertFails(read).status());
     }
 
     @Case("21.3")
@@ -193,8 +193,8 @@ final class FailureCases {
         MemoryRegion region = near.peer().region();
         near.peer().queuePair()
                 .postReceive(new ReceiveRequest().buffer(region.address(), 64, Steps.wrong(region.localKey())).id(1));
-        near.isRefusedByPeer(near.send(0, 8), REM_OP_ERR);
-        near.peer().nextReceive().is(1, LOC_PROT_ERR);
+        near.assertRefusedByPeer(near.send(0, 8), REM_OP_ERR);
+        near.peer().nextReceive().assertIs(1, LOC_PROT_ERR);
     }
 
     @Case("21.3")
@@ -202,8 +202,8 @@ final class FailureCases {
     static void aShortReceiveIsALengthError(Bench bench) {
         End near = bench.connect();
         near.peer().receive(1, 0, 7);
-        near.isRefusedByPeer(near.send(0, 8), REM_INV_REQ_ERR);
-        near.peer().nextReceive().is(1, LOC_LEN_ERR);
+        near.assertRefusedByPeer(near.send(0, 8), REM_INV_REQ_ERR);
+        near.peer().nextReceive().assertIs(1, LOC_LEN_ERR);
     }
 
     @Case("21.4")
@@ -212,7 +212,7 @@ final class FailureCases {
         End near = bench.connect(Steps.impatient(bench));
         near.peer().queuePair().close();
         near.post(Steps.writes(near, 3, false));
-        near.nextSend().is(0, RETRY_EXC_ERR);
+        near.nextSend().assertIs(0, RETRY_EXC_ERR);
         assertFlushed(near::nextSend, 1, 3);
         bench.far().verify();
     }
@@ -222,7 +222,7 @@ final class FailureCases {
     static void aPeerInErrorDoesNotAnswer(Bench bench) {
         End near = bench.connect(Steps.impatient(bench));
         near.peer().moveTo(ERROR);
-        near.isRefusedByPeer(near.read(0, 8, 0), RETRY_EXC_ERR);
+        near.assertRefusedByPeer(near.read(0, 8, 0), RETRY_EXC_ERR);
         near.site().verify();
     }
 
@@ -232,14 +232,14 @@ final class FailureCases {
         End near = bench.connect(Steps.impatient(bench));
         near.post(near.send(0, 8).id(1));
         near.peer().queuePair().close();
-        near.nextSend().is(1, RETRY_EXC_ERR);
+        near.nextSend().assertIs(1, RETRY_EXC_ERR);
     }
 
     @Case("21.5")
     @Needs(Need.ACKNOWLEDGEMENTS)
     static void theFirstFailureStaysAsTheCause(Bench bench) {
         End near = bench.connect();
-        near.isRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
         near.post(near.write(0, 8, 0));
         assertRefused(REQUEST_FAILED, () -> near.completions().await(Completion::requireSuccess, bench.patience()),
                 "WR_FLUSH_ERR", "REM_ACCESS_ERR");
@@ -301,7 +301,7 @@ final class FailureCases {
     }
 
     private static void assertFlushed(Supplier<Done> next, int first, int end) {
-        IntStream.range(first, end).forEach(id -> next.get().is(id, WR_FLUSH_ERR));
+        IntStream.range(first, end).forEach(id -> next.get().assertIs(id, WR_FLUSH_ERR));
     }
 
     private static void assertDrains(Bench bench, End end, int sends, int receives) throws InterruptedException {

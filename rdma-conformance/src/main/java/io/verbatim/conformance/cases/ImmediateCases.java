@@ -87,7 +87,7 @@ final class ImmediateCases {
     @Case("9.2")
     static void aBareWriteNeedsAReceive(Bench bench) {
         End near = bench.connect(bench.options().withRnrRetryCount(0));
-        near.isRefusedByPeer(new SendRequest().write().immediate(42), RNR_RETRY_EXC_ERR);
+        near.assertRefusedByPeer(new SendRequest().write().immediate(42), RNR_RETRY_EXC_ERR);
     }
 
     @Case("9.2")
@@ -106,8 +106,8 @@ final class ImmediateCases {
     static void aRefusedWriteDeliversNoNumber(Bench bench) {
         End near = bench.connect();
         near.peer().receive(1, 0, 64);
-        near.isRefusedByPeer(Steps.writeWithWrongKey(near).immediate(5), REM_ACCESS_ERR);
-        assertFalse(near.peer().nextReceive().failed(1).hasImmediate());
+        near.assertRefusedByPeer(Steps.writeWithWrongKey(near).immediate(5), REM_ACCESS_ERR);
+        assertFalse(near.peer().nextReceive().assertFailed(1).hasImmediate());
         bench.far().verify();
     }
 

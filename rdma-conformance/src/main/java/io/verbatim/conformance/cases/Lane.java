@@ -214,7 +214,7 @@ final class Lane {
     }
 
     private static void check(Owed owed, Done done) {
-        done.is(owed.id(), SUCCESS);
+        done.assertIs(owed.id(), SUCCESS);
         assertEquals(owed.operation(), done.operation(), done::toString);
         assertEquals(owed.immediate(), done.immediate(), done::toString);
         if (owed.length() >= 0) {

@@ -138,7 +138,7 @@ final class MaskedAtomicCases {
     static void needsTheAtomicRight(Bench bench) {
         End near = connect(bench);
         MemoryRegion target = bench.far().part(0, 64, LOCAL_WRITE, REMOTE_WRITE, REMOTE_READ);
-        near.isRefusedByPeer(
+        near.assertRefusedByPeer(
                 near.aim(MaskedVectors.request(MaskedVectors.UNCONDITIONAL), 0, 0).remote(target.remote(), 0),
                 REM_ACCESS_ERR);
         bench.far().verify();

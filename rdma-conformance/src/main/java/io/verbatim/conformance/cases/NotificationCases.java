@@ -215,13 +215,13 @@ final class NotificationCases {
     @Case("20.4")
     static void anIdleDeviceHasNoEventsAndItsWaitCanBeInterrupted(Bench bench) throws InterruptedException {
         assertEquals(Optional.empty(), bench.device().awaitEvent(bench.moment()));
-        Task<?> waiter = bench.spawn(() -> bench.device().awaitEvent(bench.forEver())).asleep();
+        Task<?> waiter = bench.spawn(() -> bench.device().awaitEvent(bench.forever())).asleep();
         waiter.interrupt();
         assertThrows(InterruptedException.class, waiter::join);
     }
 
     private static int awaitOne(Bench bench, End end) throws InterruptedException {
-        return end.completions().await(Completion::requireSuccess, bench.forEver());
+        return end.completions().await(Completion::requireSuccess, bench.forever());
     }
 
     /** Leaves the receive's completion in the peer's queue, without polling or arming that. */

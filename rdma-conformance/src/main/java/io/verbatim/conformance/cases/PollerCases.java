@@ -64,7 +64,7 @@ final class PollerCases {
         End near = bench.connect();
         poller.register(near.completions(), Completion::requireSuccess);
         for (int i = 0; i < 3; i++) {
-            Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forEver())).asleep();
+            Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forever())).asleep();
             near.post(near.write(0, 8, 0).signaled());
             assertEquals(1, sleeper.join());
         }
@@ -84,7 +84,7 @@ final class PollerCases {
     static void seesWhatIsRegisteredWhileItSleeps(Bench bench) throws Exception {
         Poller poller = bench.own(Poller.open());
         CompletionQueue queue = Steps.flushedReceives(bench.connect(), 1);
-        Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forEver())).asleep();
+        Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forever())).asleep();
         poller.register(queue, completion -> assertEquals(WR_FLUSH_ERR, completion.status()));
         assertEquals(1, sleeper.join());
     }
@@ -132,7 +132,7 @@ final class PollerCases {
     static void aWakeUpEndsASleep(Bench bench) throws Exception {
         Poller poller = bench.own(Poller.open());
         poller.register(bench.device().createCompletionQueue(1), Completion::requireSuccess);
-        Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forEver())).asleep();
+        Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forever())).asleep();
         poller.wakeup();
         assertEquals(0, sleeper.join());
     }
@@ -145,7 +145,7 @@ final class PollerCases {
         poller.wakeup();
         bench.spawn(() -> {
             for (int i = 0; i < rounds; i++) {
-                poller.await(bench.forEver());
+                poller.await(bench.forever());
                 returned.release();
             }
             return rounds;
@@ -159,7 +159,7 @@ final class PollerCases {
     @Case("25.2")
     static void anInterruptEndsASleep(Bench bench) {
         Poller poller = bench.own(Poller.open());
-        Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forEver())).asleep();
+        Task<Integer> sleeper = bench.spawn(() -> poller.await(bench.forever())).asleep();
         sleeper.interrupt();
         assertThrows(InterruptedException.class, sleeper::join);
     }

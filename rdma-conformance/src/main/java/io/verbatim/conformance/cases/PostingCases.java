@@ -142,7 +142,7 @@ final class PostingCases {
         far.receive(9, 0, 8);
         assertFalse(far.queuePair().tryPostReceive(Steps.receives(far.site(), DEPTH), DEPTH));
         far.moveTo(ERROR);
-        far.nextReceive().is(9, WR_FLUSH_ERR);
+        far.nextReceive().assertIs(9, WR_FLUSH_ERR);
         far.assertQuiet();
     }
 

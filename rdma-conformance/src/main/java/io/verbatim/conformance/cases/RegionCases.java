@@ -211,7 +211,7 @@ final class RegionCases {
         near.complete(near.write(0, 8, 0).remote(region.remote(), 0));
         near.settle();
         region.close();
-        near.isRefusedByPeer(near.write(8, 8, 0).remote(region.remote(), 8), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.write(8, 8, 0).remote(region.remote(), 8), REM_ACCESS_ERR);
         near.peer().assertGot(0, 0, 8);
     }
 
@@ -220,7 +220,7 @@ final class RegionCases {
         End near = bench.connect();
         MemoryRegion region = bench.far().domain().allocate(PAGE, REMOTE_READ);
         region.close();
-        near.isRefusedByPeer(near.read(0, 64, 0).remote(region.remote(), 0), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.read(0, 64, 0).remote(region.remote(), 0), REM_ACCESS_ERR);
         near.site().verify();
     }
 
@@ -231,7 +231,7 @@ final class RegionCases {
         SendRequest send = new SendRequest().send(region, 0, 64);
         region.close();
         near.peer().receive(1, 0, 64);
-        near.fails(send);
+        near.assertFails(send);
         bench.far().verify();
     }
 
@@ -241,8 +241,8 @@ final class RegionCases {
         MemoryRegion region = bench.far().part(0, 64, LOCAL_WRITE);
         near.peer().queuePair().postReceive(new ReceiveRequest().receive(region, 0, 64).id(1));
         region.close();
-        near.isRefusedByPeer(near.send(0, 16), REM_OP_ERR);
-        near.peer().nextReceive().failed(1);
+        near.assertRefusedByPeer(near.send(0, 16), REM_OP_ERR);
+        near.peer().nextReceive().assertFailed(1);
         bench.far().verify();
     }
 
@@ -252,7 +252,7 @@ final class RegionCases {
         MemoryRegion old = bench.far().part(0, 64, LOCAL_WRITE, REMOTE_WRITE);
         old.close();
         bench.far().part(0, 64, LOCAL_WRITE, REMOTE_WRITE);
-        near.isRefusedByPeer(near.write(0, 8, 0).remote(old.remote(), 0), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.write(0, 8, 0).remote(old.remote(), 0), REM_ACCESS_ERR);
         bench.far().verify();
     }
 
@@ -266,7 +266,7 @@ final class RegionCases {
         Site after = bench.siteOn(bench.openPeerDevice());
         after.domain().registerUnsafe(memory, LOCAL_WRITE, REMOTE_WRITE);
         End near = bench.connect(bench.near(), bench.near().spec(), after, after.spec(), bench.options());
-        near.isRefusedByPeer(near.write(0, 8, 0).remote(stale, 0), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.write(0, 8, 0).remote(stale, 0), REM_ACCESS_ERR);
         assertBytes(new byte[64], memory);
     }
 }

@@ -209,8 +209,8 @@ final class SendCases {
     static void aMessageOneByteTooLongFailsBothEnds(Bench bench) {
         End near = bench.connect();
         near.peer().receive(1, 0, 100);
-        near.isRefusedByPeer(near.send(0, 101), REM_INV_REQ_ERR, REM_OP_ERR);
-        near.peer().nextReceive().failed(1);
+        near.assertRefusedByPeer(near.send(0, 101), REM_INV_REQ_ERR, REM_OP_ERR);
+        near.peer().nextReceive().assertFailed(1);
         near.peer().awaitState(ERROR);
         bench.far().allow(0, 100).verify();
     }
@@ -220,9 +220,9 @@ final class SendCases {
         End near = bench.connect();
         near.peer().receive(1, 0, 5000);
         near.peer().receive(2, 8192, 8192);
-        near.isRefusedByPeer(near.send(0, 10_000), REM_INV_REQ_ERR, REM_OP_ERR);
-        near.peer().nextReceive().failed(1);
-        near.peer().nextReceive().is(2, WR_FLUSH_ERR);
+        near.assertRefusedByPeer(near.send(0, 10_000), REM_INV_REQ_ERR, REM_OP_ERR);
+        near.peer().nextReceive().assertFailed(1);
+        near.peer().nextReceive().assertIs(2, WR_FLUSH_ERR);
         bench.far().allow(0, 5000).verify();
     }
 
@@ -230,21 +230,21 @@ final class SendCases {
     static void aReceiveWithNoBuffersTakesNoData(Bench bench) {
         End near = bench.connect();
         scatter(near.peer());
-        near.isRefusedByPeer(near.send(0, 1), REM_INV_REQ_ERR, REM_OP_ERR);
-        near.peer().nextReceive().failed(1);
+        near.assertRefusedByPeer(near.send(0, 1), REM_INV_REQ_ERR, REM_OP_ERR);
+        near.peer().nextReceive().assertFailed(1);
     }
 
     @Case("7.5")
     static void withoutRetriesAMissingReceiveFailsTheSend(Bench bench) {
         End near = bench.connect(bench.options().withRnrRetryCount(0));
-        near.isRefusedByPeer(near.send(0, 8), RNR_RETRY_EXC_ERR);
+        near.assertRefusedByPeer(near.send(0, 8), RNR_RETRY_EXC_ERR);
     }
 
     @Case("7.5")
     @Needs(Need.ACKNOWLEDGEMENTS)
     static void aFewRetriesRunOutAndLeaveThePeerRunning(Bench bench) {
         End near = bench.connect(bench.options().withRnrRetryCount(3));
-        near.isRefusedByPeer(near.send(0, 8), RNR_RETRY_EXC_ERR);
+        near.assertRefusedByPeer(near.send(0, 8), RNR_RETRY_EXC_ERR);
         assertEquals(RTS, near.peer().queuePair().state());
     }
 

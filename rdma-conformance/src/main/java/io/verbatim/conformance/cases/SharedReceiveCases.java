@@ -104,7 +104,7 @@ final class SharedReceiveCases {
     static void anEmptyQueueIsAMissingReceive(Bench bench) {
         End near = bench.connect(bench.near(), bench.near().spec(), bench.far(),
                 bench.far().spec().withSharedReceives(filled(bench, 0)), bench.options().withRnrRetryCount(0));
-        near.isRefusedByPeer(near.send(0, 8), RNR_RETRY_EXC_ERR);
+        near.assertRefusedByPeer(near.send(0, 8), RNR_RETRY_EXC_ERR);
     }
 
     @Case("18.1")
@@ -177,9 +177,9 @@ final class SharedReceiveCases {
         SharedReceiveQueue shared = filled(bench, 2);
         End greedy = connect(bench, shared);
         End near = connect(bench, shared);
-        greedy.isRefusedByPeer(greedy.send(0, 65), REM_INV_REQ_ERR, REM_OP_ERR);
+        greedy.assertRefusedByPeer(greedy.send(0, 65), REM_INV_REQ_ERR, REM_OP_ERR);
         Done lost = greedy.peer().nextReceive();
-        bench.far().allow(64 * (int) lost.failed(lost.id()).id(), 64);
+        bench.far().allow(64 * (int) lost.assertFailed(lost.id()).id(), 64);
         near.complete(near.send(0, 64));
         assertNotEquals(lost.id(), deliver(near, 0));
     }
@@ -249,7 +249,7 @@ final class SharedReceiveCases {
     /** Checks a message of 64 bytes in whichever receive it took, and returns that one's id. */
     private static long deliver(End near, int sourceOffset) {
         Done done = near.peer().nextReceive();
-        near.peer().assertGot(64 * (int) done.is(done.id(), SUCCESS).id(), sourceOffset, 64);
+        near.peer().assertGot(64 * (int) done.assertIs(done.id(), SUCCESS).id(), sourceOffset, 64);
         return done.id();
     }
 }

@@ -104,7 +104,7 @@ final class StateCases {
         MemoryRegion region = bench.near().region();
         queuePair.postReceive(new ReceiveRequest().receive(region, 1024, 64).id(1));
         queuePair.postSend(new SendRequest().send(region, 0, 64).id(1).signaled());
-        Steps.take(bench, queuePair.spec().sendCompletions(), 2).forEach(done -> done.is(1, SUCCESS));
+        Steps.take(bench, queuePair.spec().sendCompletions(), 2).forEach(done -> done.assertIs(1, SUCCESS));
         bench.near().expect(1024, bench.near().bytes(0, 64)).verify();
     }
 
@@ -213,7 +213,7 @@ final class StateCases {
         End near = Steps.unconnected(bench);
         Moves.upTo(near.peer(), INIT).receive(1, 0, 64);
         near.queuePair().connectTo(near.peer().queuePair().address(), Steps.impatient(bench));
-        assertEquals(RETRY_EXC_ERR, near.fails(near.send(0, 8)).status());
+        assertEquals(RETRY_EXC_ERR, near.assertFails(near.send(0, 8)).status());
         near.peer().assertQuiet();
         bench.far().verify();
     }
@@ -237,7 +237,7 @@ final class StateCases {
     static void connectsAgainAfterAFailureAndAReset(Bench bench) {
         End near = bench.connect();
         near.assertCarriesTraffic();
-        near.isRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(Steps.readWithWrongKey(near), REM_ACCESS_ERR);
         near.peer().awaitState(ERROR);
         reconnect(near);
         assertEquals(Optional.empty(), near.queuePair().failure());
@@ -284,7 +284,7 @@ final class StateCases {
     @Needs(Need.MANUAL_CONNECTION)
     static void servesNoWriteWithoutItsOwnRight(Bench bench) {
         End near = serving(bench, Set.of(REMOTE_READ, REMOTE_ATOMIC));
-        near.isRefusedByPeer(near.write(0, 8, 0), REM_INV_REQ_ERR, REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.write(0, 8, 0), REM_INV_REQ_ERR, REM_ACCESS_ERR);
         bench.far().verify();
     }
 
@@ -292,7 +292,7 @@ final class StateCases {
     @Needs(Need.MANUAL_CONNECTION)
     static void servesNoReadWithoutItsOwnRight(Bench bench) {
         End near = serving(bench, Set.of(REMOTE_WRITE, REMOTE_ATOMIC));
-        near.isRefusedByPeer(near.read(0, 8, 0), REM_INV_REQ_ERR, REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.read(0, 8, 0), REM_INV_REQ_ERR, REM_ACCESS_ERR);
         near.site().verify();
     }
 
@@ -300,7 +300,7 @@ final class StateCases {
     @Needs({Need.MANUAL_CONNECTION, Need.ATOMICS})
     static void servesNoAtomicWithoutItsOwnRight(Bench bench) {
         End near = serving(bench, Set.of(REMOTE_WRITE, REMOTE_READ));
-        near.isRefusedByPeer(near.aim(Steps.add(1), 0, 0), REM_INV_REQ_ERR, REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.aim(Steps.add(1), 0, 0), REM_INV_REQ_ERR, REM_ACCESS_ERR);
         bench.far().verify();
     }
 
@@ -316,7 +316,7 @@ final class StateCases {
         End near = bench.connect();
         near.complete(near.write(0, 8, 0));
         near.peer().queuePair().modify(QueuePairChange.to(RTS).withRemoteAccess(Set.of(REMOTE_READ)));
-        near.isRefusedByPeer(near.write(8, 8, 8), REM_INV_REQ_ERR, REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.write(8, 8, 8), REM_INV_REQ_ERR, REM_ACCESS_ERR);
         near.peer().assertGot(0, 0, 8);
     }
 

@@ -133,7 +133,7 @@ final class ThreadCases {
                 shared.postReceive(new ReceiveRequest().id((long) thread * EACH + i));
                 near.complete(near.send());
                 Done done = near.peer().nextReceive();
-                assertTrue(ids.add(done.is(done.id(), SUCCESS).id()), "A receive completed twice");
+                assertTrue(ids.add(done.assertIs(done.id(), SUCCESS).id()), "A receive completed twice");
             }
         });
     }

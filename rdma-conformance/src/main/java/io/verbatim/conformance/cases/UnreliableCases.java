@@ -115,7 +115,7 @@ final class UnreliableCases {
         near.peer().receive(1, 0, 100);
         near.complete(near.send(0, 101));
         near.peer().moveTo(ERROR);
-        near.peer().nextReceive().failed(1);
+        near.peer().nextReceive().assertFailed(1);
         bench.far().allow(0, 100).verify();
     }
 
@@ -131,8 +131,8 @@ final class UnreliableCases {
     static void aLocalFailureFlushesTheSendsBehindIt(Bench bench) {
         End near = connect(bench);
         near.post(Steps.sendWithWrongKey(near).id(1), near.write(0, 8, 0).id(2));
-        near.nextSend().failed(1);
-        near.nextSend().is(2, WR_FLUSH_ERR);
+        near.nextSend().assertFailed(1);
+        near.nextSend().assertIs(2, WR_FLUSH_ERR);
         assertAmong(Set.of(SQE, ERROR), near.queuePair().state());
         bench.far().verify();
     }
@@ -141,7 +141,7 @@ final class UnreliableCases {
     static void errorFlushesReceives(Bench bench) {
         End near = connect(bench);
         Steps.flushedReceives(near, 3);
-        IntStream.range(0, 3).forEach(id -> near.nextReceive().is(id, WR_FLUSH_ERR));
+        IntStream.range(0, 3).forEach(id -> near.nextReceive().assertIs(id, WR_FLUSH_ERR));
     }
 
     private static End connect(Bench bench) {

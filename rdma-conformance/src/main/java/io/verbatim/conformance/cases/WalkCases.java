@@ -159,9 +159,9 @@ final class WalkCases {
         int way = random.nextInt(3);
         if (way == 0 && from.queuePair().spec().type() == QueuePairType.RC) {
             from.post(Steps.sendWithWrongKey(from).id(2), from.send().id(3).signaled());
-            from.nextSend().failed(2);
-            from.nextSend().is(3, WR_FLUSH_ERR);
-            from.nextReceive().is(1, WR_FLUSH_ERR);
+            from.nextSend().assertFailed(2);
+            from.nextSend().assertIs(3, WR_FLUSH_ERR);
+            from.nextReceive().assertIs(1, WR_FLUSH_ERR);
         } else if (way == 1) {
             List<Long> ids = new ArrayList<>();
             from.queuePair().drain(completion -> ids.add(completion.id()), bench.patience());

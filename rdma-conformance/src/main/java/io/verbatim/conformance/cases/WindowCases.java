@@ -113,7 +113,8 @@ final class WindowCases {
     @Case("5.2")
     static void aReadableWindowRefusesWrites(Bench bench) {
         End near = connect(bench);
-        near.isRefusedByPeer(near.write(0, 8, 0).remote(bound(near.peer(), REMOTE_READ).remote(), 0), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.write(0, 8, 0).remote(bound(near.peer(), REMOTE_READ).remote(), 0),
+                REM_ACCESS_ERR);
         bench.far().verify();
     }
 
@@ -214,13 +215,13 @@ final class WindowCases {
     @Case("5.4")
     static void bindOfABoundWindowFails(Bench bench) {
         End far = connect(bench).peer();
-        far.fails(bind(far, bound(far, REMOTE_READ), REMOTE_READ));
+        far.assertFails(bind(far, bound(far, REMOTE_READ), REMOTE_READ));
     }
 
     @Case("5.4")
     static void invalidateOfAnUnknownKeyFails(Bench bench) {
         End far = connect(bench).peer();
-        far.fails(new SendRequest().localInvalidate(Steps.wrong(bound(far, REMOTE_READ).remoteKey())));
+        far.assertFails(new SendRequest().localInvalidate(Steps.wrong(bound(far, REMOTE_READ).remoteKey())));
         far.awaitState(ERROR);
     }
 
@@ -265,7 +266,7 @@ final class WindowCases {
     @Case("21.3")
     static void aFailedBindIsABindError(Bench bench) {
         End far = connect(bench).peer();
-        assertEquals(MW_BIND_ERR, far.fails(bind(far, bound(far, REMOTE_READ), REMOTE_READ)).status());
+        assertEquals(MW_BIND_ERR, far.assertFails(bind(far, bound(far, REMOTE_READ), REMOTE_READ)).status());
     }
 
     private static End connect(Bench bench) {
@@ -289,14 +290,14 @@ final class WindowCases {
     }
 
     private static void assertUnreadable(End near, long address, int key) {
-        near.isRefusedByPeer(near.read(1024, 8, 0).remote(address, key), REM_ACCESS_ERR);
+        near.assertRefusedByPeer(near.read(1024, 8, 0).remote(address, key), REM_ACCESS_ERR);
         near.site().verify();
     }
 
     private static void assertBindFails(Bench bench, MemoryRegion region, Access access) {
         End far = connect(bench).peer();
         MemoryWindow window = far.site().domain().allocateWindow();
-        far.fails(new SendRequest().bind(window, region, 0, LENGTH, access));
+        far.assertFails(new SendRequest().bind(window, region, 0, LENGTH, access));
         far.awaitState(ERROR);
     }
 }

@@ -138,7 +138,7 @@ final class WrapCases {
             far.received(i);
         }
         far.receive(1, 0, 8);
-        near.isRefusedByPeer(near.send(0, 100), REM_INV_REQ_ERR, REM_OP_ERR);
+        near.assertRefusedByPeer(near.send(0, 100), REM_INV_REQ_ERR, REM_OP_ERR);
         far.site().allow(0, 8).verify();
     }
 

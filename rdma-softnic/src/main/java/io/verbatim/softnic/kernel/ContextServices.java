@@ -3,7 +3,7 @@ package io.verbatim.softnic.kernel;
 import io.verbatim.VerbsException;
 import io.verbatim.softnic.model.AdapterContext;
 import io.verbatim.spi.linux.Errno;
-import io.verbatim.uverbs.DmaBuffer;
+import io.verbatim.uverbs.kernel.DmaBuffer;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.NavigableMap;

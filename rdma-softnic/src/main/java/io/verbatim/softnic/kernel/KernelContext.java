@@ -9,7 +9,6 @@ import io.verbatim.QueuePairState;
 import io.verbatim.ResourcePool;
 import io.verbatim.softnic.EmulatedDevice;
 import io.verbatim.softnic.FaultInjector;
-import io.verbatim.softnic.Replay;
 import io.verbatim.softnic.link.SharedDevices;
 import io.verbatim.softnic.model.ContextModel;
 import io.verbatim.spi.CompletionQueueOwner;
@@ -23,16 +22,17 @@ import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.DeviceAttributes;
 import io.verbatim.uverbs.DeviceIdentity;
-import io.verbatim.uverbs.DmaBuffer;
 import io.verbatim.uverbs.IoctlMethod;
 import io.verbatim.uverbs.Mmio;
 import io.verbatim.uverbs.RegisterSink;
-import io.verbatim.uverbs.Uverbs;
-import io.verbatim.uverbs.Uverbs.CreatedCompletionQueue;
-import io.verbatim.uverbs.Uverbs.CreatedQueuePair;
-import io.verbatim.uverbs.Uverbs.CreatedSharedReceiveQueue;
-import io.verbatim.uverbs.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Replay;
+import io.verbatim.uverbs.kernel.Uverbs;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedCompletionQueue;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedQueuePair;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedSharedReceiveQueue;
+import io.verbatim.uverbs.kernel.Uverbs.QueuePairRequest;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -266,11 +266,6 @@ final class KernelContext implements Uverbs, Replay {
     @Override
     public void modifyInKernel(int queuePair, QueuePairChange change) {
         device.run(() -> queues.queuePairs.get(queuePair).modifyInKernel(change));
-    }
-
-    @Override
-    public void numberNextCompletionQueue(int number) {
-        device.run(() -> queues.nextCompletionQueueNumber = OptionalInt.of(number));
     }
 
     @Override

@@ -16,7 +16,7 @@ import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.DeviceAttributes;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -26,8 +26,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** What the contexts of one emulated device share. Its monitor keeps their commands from overlapping. */
-public final class KernelDevice implements EmulatedDevice {
-    public static final Option<Boolean> MODEL_THREAD = Option.flag("model-thread",
+final class KernelDevice implements EmulatedDevice {
+    static final Option<Boolean> MODEL_THREAD = Option.flag("model-thread",
             "Run the device model on a thread of its own, not inside the doorbell; for stress tests", false).shared();
 
     private static final int NUMBERS = 1 << 24;
@@ -51,7 +51,7 @@ public final class KernelDevice implements EmulatedDevice {
     }
 
     /** {@code model} is dropped if an equal device is open already. */
-    public static Uverbs openContext(DeviceModel model, Settings settings) {
+    static Uverbs openContext(DeviceModel model, Settings settings) {
         DeviceProfile profile = model.profile();
         String name = model.getClass().getName() + " " + profile.identity();
         return new KernelContext(OPEN.acquire(name, settings, () -> new KernelDevice(model, profile, settings)));
@@ -78,7 +78,7 @@ public final class KernelDevice implements EmulatedDevice {
         Capabilities granted = adapter.capabilities();
         Map<Limit, Long> limits = new EnumMap<>(Limit.class);
         EnumSet.complementOf(EnumSet.of(Limit.INLINE_BYTES)).forEach(limit -> limits.put(limit, granted.limit(limit)));
-        return new DeviceAttributes(wanted.hardwareVersion(), wanted.flags(),
+        return DeviceAttributes.of(wanted.hardwareVersion(), wanted.flags(),
                 granted.supports(Operation.FETCH_AND_ADD) ? wanted.atomics() : DeviceAttributes.Atomics.NONE, limits);
     }
 

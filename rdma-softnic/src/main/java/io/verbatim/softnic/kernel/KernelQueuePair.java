@@ -1,6 +1,7 @@
 package io.verbatim.softnic.kernel;
 
 import io.verbatim.QueuePairState;
+import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.adapter.SoftCompletionQueue;
 import io.verbatim.softnic.adapter.SoftDomain;
@@ -11,7 +12,8 @@ import io.verbatim.softnic.model.CompletionQueueModel;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.softnic.model.SharedReceiveQueueModel;
 import io.verbatim.spi.QueueOwner;
-import io.verbatim.uverbs.Uverbs.QueuePairRequest;
+import io.verbatim.spi.QueueSizes;
+import io.verbatim.uverbs.kernel.Uverbs.QueuePairRequest;
 import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
@@ -50,8 +52,23 @@ final class KernelQueuePair implements AdapterQueuePair {
     }
 
     @Override
-    public QueuePairRequest request() {
-        return request;
+    public QueuePairType type() {
+        return request.type();
+    }
+
+    @Override
+    public QueueSizes requestedSizes() {
+        return request.sizes();
+    }
+
+    @Override
+    public boolean signalAll() {
+        return request.signalAll();
+    }
+
+    @Override
+    public int domain() {
+        return request.domain();
     }
 
     @Override

@@ -13,11 +13,11 @@ import io.verbatim.softnic.model.IdPool;
 import io.verbatim.spi.CompletionQueueOwner;
 import io.verbatim.spi.QueueOwner;
 import io.verbatim.spi.linux.Errno;
-import io.verbatim.uverbs.Uverbs.CreatedCompletionQueue;
-import io.verbatim.uverbs.Uverbs.CreatedQueuePair;
-import io.verbatim.uverbs.Uverbs.CreatedSharedReceiveQueue;
-import io.verbatim.uverbs.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedCompletionQueue;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedQueuePair;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedSharedReceiveQueue;
+import io.verbatim.uverbs.kernel.Uverbs.QueuePairRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
@@ -29,7 +29,6 @@ final class QueueCommands {
     final HandleTable<SoftSharedQueue> sharedQueues;
     final HandleTable<SoftQueuePair> queuePairs;
     OptionalInt nextQueuePairNumber = OptionalInt.empty();
-    OptionalInt nextCompletionQueueNumber = OptionalInt.empty();
     private final KernelDevice device;
     private final Adapter adapter;
 
@@ -57,10 +56,8 @@ final class QueueCommands {
             VendorData data) {
         adapter.requireWithin(Limit.COMPLETIONS, entries);
         return withId(device.completionQueueNumbers, id -> {
-            int number = nextCompletionQueueNumber.orElse(id);
-            nextCompletionQueueNumber = OptionalInt.empty();
             SoftCompletionQueue queue = adapter.createCompletionQueue(owner,
-                    made -> model.createCompletionQueue(new CompletionQueueView(number, made), entries, data));
+                    made -> model.createCompletionQueue(new CompletionQueueView(id, made), entries, data));
             int handle = completionQueues.add(queue, () -> {
                 queue.close();
                 device.completionQueueNumbers.release(id);

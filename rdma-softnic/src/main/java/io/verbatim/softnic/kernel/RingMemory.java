@@ -1,6 +1,6 @@
 package io.verbatim.softnic.kernel;
 
-import io.verbatim.uverbs.DmaBuffer;
+import io.verbatim.uverbs.kernel.DmaBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;

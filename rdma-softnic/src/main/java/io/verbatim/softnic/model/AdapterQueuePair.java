@@ -1,13 +1,22 @@
 package io.verbatim.softnic.model;
 
 import io.verbatim.QueuePairState;
-import io.verbatim.uverbs.Uverbs.QueuePairRequest;
+import io.verbatim.QueuePairType;
+import io.verbatim.spi.QueueSizes;
 import org.jspecify.annotations.Nullable;
 
 /** The adapter's side of a queue pair, for its model. Thread-safe; once destroyed, it ignores its doorbells. */
 public interface AdapterQueuePair {
-    /** The core part of the command that creates it. */
-    QueuePairRequest request();
+    QueuePairType type();
+
+    /** The sizes that the command asked for. */
+    QueueSizes requestedSizes();
+
+    /** Whether the command asked for a completion of every send. */
+    boolean signalAll();
+
+    /** The number that {@link ContextModel#allocateDomain} got for its domain. */
+    int domain();
 
     /** The number that was claimed, or else one of 24 bits that the kernel chooses. */
     int number();

@@ -96,7 +96,7 @@ public final class DeviceProfile {
     }
 
     public DeviceAttributes attributes() {
-        return new DeviceAttributes(hardwareVersion, flags, atomics, limits);
+        return DeviceAttributes.of(hardwareVersion, flags, atomics, limits);
     }
 
     public boolean supports(QueuePairType type) {

@@ -29,10 +29,11 @@ public final class IdPool {
         return id;
     }
 
-    public synchronized boolean isTaken(int id) {
+    private boolean isTaken(int id) {
         return id >= 0 && taken.get(id);
     }
 
+    /** Throws {@link IllegalArgumentException} for an id that is not taken. */
     public synchronized void release(int id) {
         if (!isTaken(id)) {
             throw new IllegalArgumentException("Id " + id + " of the pool \"" + name + "\" is not in use");
@@ -41,6 +42,7 @@ public final class IdPool {
         inUse--;
     }
 
+    /** For {@link DeviceModel#pools}. */
     public synchronized ResourcePool snapshot() {
         return ResourcePool.of(name, capacity, inUse, perQueuePair);
     }

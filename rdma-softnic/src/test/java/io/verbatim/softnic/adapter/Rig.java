@@ -50,7 +50,7 @@ final class Rig implements QueuePairModel, CompletionQueueOwner {
 
     /** {@code sending} adds to a move to RTS that has no timeout and no retries. */
     Rig(QueuePairType type, UnaryOperator<QueuePairChange> sending) {
-        DeviceProfile profile = DeviceProfile.of(new DeviceIdentity("rig", Transport.INFINIBAND, 0, 0, 0));
+        DeviceProfile profile = DeviceProfile.of(DeviceIdentity.of("rig", Transport.INFINIBAND));
         adapter = new Adapter(profile, Adapters.capabilities(profile), Long.MAX_VALUE, _ -> link);
         SoftDomain domain = adapter.allocateDomain();
         region = domain.register(memory, EnumSet.allOf(Access.class));

@@ -2,7 +2,7 @@ package io.verbatim.softnic.kernel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbatim.uverbs.DmaBuffer;
+import io.verbatim.uverbs.kernel.DmaBuffer;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

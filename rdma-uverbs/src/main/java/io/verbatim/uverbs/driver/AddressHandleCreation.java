@@ -1,9 +1,9 @@
 package io.verbatim.uverbs.driver;
 
 import io.verbatim.AddressVector;
-import io.verbatim.uverbs.Uverbs;
-import io.verbatim.uverbs.Uverbs.Neighbour;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Uverbs;
+import io.verbatim.uverbs.kernel.Uverbs.Neighbour;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** What the constructor of a {@link UverbsAddressHandle} works with. It need not create anything in the kernel. */
@@ -16,11 +16,11 @@ public final class AddressHandleCreation {
     private final AddressVector path;
     private final Resources resources;
 
-    AddressHandleCreation(Uverbs uverbs, UverbsDomain domain, AddressVector path) {
-        this.uverbs = uverbs;
+    AddressHandleCreation(UverbsDevice device, UverbsDomain domain, AddressVector path) {
+        uverbs = device.uverbs();
         this.domain = domain;
         this.path = path;
-        resources = new Resources(uverbs);
+        resources = device.newResources();
     }
 
     public AddressVector path() {
@@ -42,9 +42,13 @@ public final class AddressHandleCreation {
         resources.destroyWith(() -> uverbs.destroyAddressHandle(handle));
     }
 
-    /** See {@link Uverbs#resolveNeighbour}. */
-    public Neighbour resolveNeighbour() {
-        return uverbs.resolveNeighbour(domain.handle(), path);
+    /**
+     * Resolves a RoCE path, for a driver whose kernel does not return the MAC address from {@link #create}. It may wait
+     * for the network, and throws {@code UNREACHABLE} if the peer does not answer.
+     */
+    public NextHop resolveNextHop() {
+        Neighbour neighbour = uverbs.resolveNeighbour(domain.handle(), path);
+        return new NextHop(neighbour.mac(), neighbour.vlan());
     }
 
     /** RoCEv2's UDP source port: the flow label folded as Linux does it, or a random one if there is no label. */

@@ -2,9 +2,9 @@ package io.verbatim.uverbs.driver;
 
 import io.verbatim.AsyncEvent;
 import io.verbatim.spi.CompletionQueueOwner;
-import io.verbatim.uverbs.Uverbs;
-import io.verbatim.uverbs.Uverbs.CreatedCompletionQueue;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Uverbs;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedCompletionQueue;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -17,12 +17,12 @@ public final class CompletionQueueCreation {
     private final Resources resources;
     private @Nullable CreatedCompletionQueue created;
 
-    CompletionQueueCreation(Uverbs uverbs, int capacity, boolean singleThreaded, CompletionQueueOwner owner) {
-        this.uverbs = uverbs;
+    CompletionQueueCreation(UverbsDevice device, int capacity, boolean singleThreaded, CompletionQueueOwner owner) {
+        uverbs = device.uverbs();
         this.capacity = capacity;
         this.singleThreaded = singleThreaded;
         this.owner = owner;
-        resources = new Resources(uverbs);
+        resources = device.newResources();
     }
 
     /** The least number of entries that the queue must hold. */
@@ -30,6 +30,7 @@ public final class CompletionQueueCreation {
         return capacity;
     }
 
+    /** Whether the application has promised to use the queue from one thread at a time. */
     public boolean singleThreaded() {
         return singleThreaded;
     }
@@ -43,8 +44,8 @@ public final class CompletionQueueCreation {
         return resources;
     }
 
-    /** Creates the kernel's object, with {@code entries} as the command's {@code cqe}. */
-    public CreatedCompletionQueue create(int entries, VendorData data) {
+    /** Creates the kernel's object, with {@code entries} as the command's {@code cqe}, and returns the reply's. */
+    public int create(int entries, VendorData data) {
         return createFor(owner, entries, data);
     }
 
@@ -53,19 +54,27 @@ public final class CompletionQueueCreation {
      *
      * @param onEvent runs on any thread for each event, before the application hears of it
      */
-    public CreatedCompletionQueue create(int entries, VendorData data, Runnable onEvent) {
+    public int create(int entries, VendorData data, Runnable onEvent) {
         return createFor(new CountingOwner(owner, onEvent), entries, data);
+    }
+
+    /**
+     * For a device that has no register for arming: prepares a {@code REQ_NOTIFY_CQ} for the created queue. Running it
+     * allocates nothing; two threads must not run it at once. Only Linux offers it.
+     */
+    public Runnable prepareArm(boolean solicitedOnly) {
+        return uverbs.prepareArm(handle(), solicitedOnly);
     }
 
     int handle() {
         return Objects.requireNonNull(created, "The driver has not created the completion queue").handle();
     }
 
-    private CreatedCompletionQueue createFor(CompletionQueueOwner listener, int entries, VendorData data) {
+    private int createFor(CompletionQueueOwner listener, int entries, VendorData data) {
         CreatedCompletionQueue queue = uverbs.createCompletionQueue(entries, listener, data);
         resources.destroyWith(() -> uverbs.destroyCompletionQueue(queue.handle()));
         created = queue;
-        return queue;
+        return queue.entries();
     }
 
     private record CountingOwner(CompletionQueueOwner owner, Runnable onEvent) implements CompletionQueueOwner {

@@ -3,8 +3,10 @@ package io.verbatim.uverbs.driver;
 import io.verbatim.spi.DeviceEvents;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceAttributes;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.DeviceIdentity;
+import io.verbatim.uverbs.IoctlMethod;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Uverbs;
 import org.jspecify.annotations.Nullable;
 
 /** What the constructor of a {@link UverbsDevice} works with. It must call {@link #getContext} until one succeeds. */
@@ -23,8 +25,13 @@ public final class DeviceCreation {
         resources.onRelease(uverbs::close);
     }
 
-    public Uverbs uverbs() {
-        return uverbs;
+    public DeviceIdentity identity() {
+        return uverbs.identity();
+    }
+
+    /** The system's page size: the alignment of DMA memory, and the unit of mapping offsets. */
+    public int pageSize() {
+        return uverbs.pageSize();
     }
 
     public Settings settings() {
@@ -36,7 +43,7 @@ public final class DeviceCreation {
         return resources;
     }
 
-    /** See {@link Uverbs#getContext}. */
+    /** {@code GET_CONTEXT}: comes before every other command, and may be tried again after a refusal. */
     public void getContext(VendorData data) {
         uverbs.getContext(data, events);
     }
@@ -45,6 +52,15 @@ public final class DeviceCreation {
     public DeviceAttributes queryDevice(VendorData data) {
         attributes = uverbs.queryDevice(data);
         return attributes;
+    }
+
+    /** Calls a method of the kernel's ioctl interface. */
+    public void invoke(IoctlMethod method) {
+        uverbs.invoke(method);
+    }
+
+    Uverbs uverbs() {
+        return uverbs;
     }
 
     DeviceAttributes attributes() {

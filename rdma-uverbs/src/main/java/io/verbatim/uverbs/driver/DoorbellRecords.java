@@ -1,7 +1,7 @@
 package io.verbatim.uverbs.driver;
 
-import io.verbatim.uverbs.DmaBuffer;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -11,7 +11,7 @@ import java.util.List;
  * Hands out doorbell records of one size. The kernel pins a whole page for a record, so records share pages; a page is
  * freed with its last record. Thread-safe.
  */
-public final class DoorbellRecords {
+final class DoorbellRecords {
     private record Page(DmaBuffer memory, BitSet used) {
     }
 
@@ -20,19 +20,15 @@ public final class DoorbellRecords {
     private final int recordsPerPage;
     private final List<Page> pagesWithRoom = new ArrayList<>();
 
-    /** The size is a power of two. A cache line keeps threads that post to different queues apart. */
-    public DoorbellRecords(Uverbs uverbs, int recordBytes) {
-        if (Integer.bitCount(recordBytes) != 1 || recordBytes > uverbs.pageSize()) {
-            throw new IllegalArgumentException("A doorbell record must be a power of two of at most a page, not "
-                    + recordBytes + " bytes");
-        }
+    /** The size is a power of two of at most a page. */
+    DoorbellRecords(Uverbs uverbs, int recordBytes) {
         this.uverbs = uverbs;
         this.recordBytes = recordBytes;
         this.recordsPerPage = uverbs.pageSize() / recordBytes;
     }
 
     /** A zeroed record, aligned to its size. Closing it gives it back. */
-    public synchronized DmaBuffer allocate() {
+    synchronized DmaBuffer allocate() {
         if (pagesWithRoom.isEmpty()) {
             pagesWithRoom.add(new Page(uverbs.allocateDma(uverbs.pageSize()), new BitSet(recordsPerPage)));
         }

@@ -42,6 +42,7 @@ public final class NumberTable<T> {
         chains = target;
     }
 
+    /** Does nothing if no object has this number. */
     public synchronized void remove(int number) {
         @Nullable
         Link<T>[] current = chains;

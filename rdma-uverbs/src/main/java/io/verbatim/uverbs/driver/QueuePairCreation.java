@@ -1,14 +1,17 @@
 package io.verbatim.uverbs.driver;
 
+import io.verbatim.QueuePairChange;
+import io.verbatim.QueuePairState;
 import io.verbatim.spi.QueueOwner;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.QueueSizes;
-import io.verbatim.uverbs.Uverbs;
-import io.verbatim.uverbs.Uverbs.CreatedQueuePair;
-import io.verbatim.uverbs.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Uverbs;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedQueuePair;
+import io.verbatim.uverbs.kernel.Uverbs.QueuePairRequest;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What the constructor of a {@link UverbsQueuePair} works with. It must call {@link #create} once. */
@@ -19,11 +22,11 @@ public final class QueuePairCreation {
     private final Resources resources;
     private @Nullable CreatedQueuePair created;
 
-    QueuePairCreation(Uverbs uverbs, UverbsDomain domain, QueuePairSetup setup) {
-        this.uverbs = uverbs;
+    QueuePairCreation(UverbsDevice device, UverbsDomain domain, QueuePairSetup setup) {
+        uverbs = device.uverbs();
         this.domain = domain;
         this.setup = setup;
-        resources = new Resources(uverbs);
+        resources = device.newResources();
     }
 
     /** What was asked for. Its queues are those that this driver made, and may be cast to the driver's classes. */
@@ -39,8 +42,8 @@ public final class QueuePairCreation {
         return resources;
     }
 
-    /** Creates the kernel's object, with {@code sizes} as the command's capacities. */
-    public CreatedQueuePair create(QueueSizes sizes, VendorData data) {
+    /** Creates the kernel's object, with {@code sizes} as the command's capacities, and returns the reply's. */
+    public QueueSizes create(QueueSizes sizes, VendorData data) {
         return createFor(setup.owner(), sizes, data);
     }
 
@@ -49,14 +52,32 @@ public final class QueuePairCreation {
      *
      * @param onEvent runs on any thread for each asynchronous event, before the application hears of it
      */
-    public CreatedQueuePair create(QueueSizes sizes, VendorData data, Runnable onEvent) {
+    public QueueSizes create(QueueSizes sizes, VendorData data, Runnable onEvent) {
         return createFor(type -> {
             onEvent.run();
             setup.owner().raise(type);
         }, sizes, data);
     }
 
-    private CreatedQueuePair createFor(QueueOwner listener, QueueSizes sizes, VendorData data) {
+    /**
+     * For a device whose doorbell is a system call: prepares a {@code POST_SEND} of no requests for the created queue
+     * pair. Running it allocates nothing; two threads must not run it at once. Only Linux offers it.
+     */
+    public Runnable prepareSendDoorbell() {
+        return uverbs.prepareSendDoorbell(created().handle());
+    }
+
+    /** Prepares a {@code QUERY_QP} of the state for a data path. Two threads must not run it at once. */
+    public Supplier<QueuePairState> prepareStateQuery() {
+        return uverbs.prepareStateQuery(created().handle());
+    }
+
+    /** A bare {@code MODIFY_QP}. Unlike {@link UverbsQueuePair#modify}, it calls none of the driver's methods. */
+    public void modifyInKernel(QueuePairChange change, VendorData data) {
+        uverbs.modifyQueuePair(created().handle(), change, data);
+    }
+
+    private QueueSizes createFor(QueueOwner listener, QueueSizes sizes, VendorData data) {
         OptionalInt sharedReceives = setup.sharedReceives() instanceof UverbsSharedReceiveQueue shared
                 ? OptionalInt.of(shared.handle())
                 : OptionalInt.empty();
@@ -67,7 +88,7 @@ public final class QueuePairCreation {
         CreatedQueuePair queuePair = uverbs.createQueuePair(request, listener, data);
         resources.destroyWith(() -> uverbs.destroyQueuePair(queuePair.handle()));
         created = queuePair;
-        return queuePair;
+        return queuePair.sizes();
     }
 
     Uverbs uverbs() {

@@ -1,13 +1,14 @@
 package io.verbatim.uverbs.driver;
 
 import io.verbatim.spi.GuardedMemory;
-import io.verbatim.uverbs.Uverbs.AddressWindow;
+import io.verbatim.uverbs.kernel.Uverbs.AddressWindow;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lets a driver write to an address that a request named, as when a device delivers a small payload inside the
- * completion. It makes the checks that the device would, so a wrong address is an error and never a crash.
+ * completion. It makes the checks that the device would, so a wrong address is an error and never a crash. It
+ * belongs to its device, and is thread-safe.
  */
 public final class RegisteredMemory {
     private record Writable(UverbsDomain domain, MemorySegment memory) {

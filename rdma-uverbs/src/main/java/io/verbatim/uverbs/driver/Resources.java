@@ -1,8 +1,8 @@
 package io.verbatim.uverbs.driver;
 
-import io.verbatim.uverbs.DmaBuffer;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -14,44 +14,60 @@ import org.slf4j.LoggerFactory;
 /**
  * What one device or queue owns. When its owner closes, or fails to be built, the kernel's object is destroyed first
  * and the rest is then released, newest first. So no memory is freed while the device may touch it, and a driver needs
- * no clean-up code of its own.
+ * no clean-up code of its own. Memory and registers throw if they are used after their release, except for a
+ * doorbell record, which may be another queue's by then. Thread-safe.
  */
 public final class Resources {
+    /** A cache line, so that threads that post to different queues do not contend. */
+    public static final int DOORBELL_RECORD_BYTES = 64;
+
     private static final Logger LOG = LoggerFactory.getLogger(Resources.class);
 
     private final Uverbs uverbs;
+    private final DoorbellRecords records;
     private final Deque<Runnable> releases = new ArrayDeque<>();
     private @Nullable Runnable destruction;
 
+    /** Those of a device. */
     Resources(Uverbs uverbs) {
-        this.uverbs = uverbs;
+        this(uverbs, new DoorbellRecords(uverbs, DOORBELL_RECORD_BYTES));
     }
 
-    /** See {@link Uverbs#allocateDma}. */
+    private Resources(Uverbs uverbs, DoorbellRecords records) {
+        this.uverbs = uverbs;
+        this.records = records;
+    }
+
+    /** Zeroed, page-aligned memory of at least one byte, which private commands may name by its address. */
     public MemorySegment allocateDma(long bytes) {
         return own(uverbs.allocateDma(bytes));
     }
 
-    /** See {@link DoorbellRecords#allocate}. */
-    public MemorySegment allocateRecord(DoorbellRecords records) {
+    /** Like {@link #allocateDma} for {@link #DOORBELL_RECORD_BYTES}, aligned to that. A device's records share pages. */
+    public MemorySegment allocateDoorbellRecord() {
         return own(records.allocate());
     }
 
-    /** See {@link Uverbs#mapMemory}. */
+    /** Maps ordinary memory that the kernel offers at {@code offset}, for reading and writing. */
     public MemorySegment mapMemory(long offset, long length) {
         return own(uverbs.mapMemory(offset, length));
     }
 
-    /** See {@link Uverbs#mapRegisters}. */
+    /** Maps the registers that the kernel offers at {@code offset}, for writing only. */
     public Mmio mapRegisters(long offset, long length) {
         Mmio registers = uverbs.mapRegisters(offset, length);
         onRelease(registers::close);
         return registers;
     }
 
-    /** Adds a step of the driver's own, such as leaving a table or giving back a shared register. */
+    /** Adds a step of the driver's own, such as leaving a table. If it throws, that is logged and the rest go on. */
     public synchronized void onRelease(Runnable step) {
         releases.push(step);
+    }
+
+    /** An empty set for another object of the same device. */
+    Resources forAnother() {
+        return new Resources(uverbs, records);
     }
 
     synchronized void destroyWith(Runnable command) {

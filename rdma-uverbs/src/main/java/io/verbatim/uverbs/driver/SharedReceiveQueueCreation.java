@@ -1,9 +1,9 @@
 package io.verbatim.uverbs.driver;
 
 import io.verbatim.spi.QueueOwner;
-import io.verbatim.uverbs.Uverbs;
-import io.verbatim.uverbs.Uverbs.CreatedSharedReceiveQueue;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Uverbs;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedSharedReceiveQueue;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -17,13 +17,13 @@ public final class SharedReceiveQueueCreation {
     private final Resources resources;
     private @Nullable CreatedSharedReceiveQueue created;
 
-    SharedReceiveQueueCreation(Uverbs uverbs, UverbsDomain domain, int depth, int buffers, QueueOwner owner) {
-        this.uverbs = uverbs;
+    SharedReceiveQueueCreation(UverbsDevice device, UverbsDomain domain, int depth, int buffers, QueueOwner owner) {
+        uverbs = device.uverbs();
         this.domain = domain;
         this.depth = depth;
         this.buffers = buffers;
         this.owner = owner;
-        resources = new Resources(uverbs);
+        resources = device.newResources();
     }
 
     /** The least number of receives that the queue must hold. */
@@ -44,13 +44,16 @@ public final class SharedReceiveQueueCreation {
         return resources;
     }
 
-    /** Creates the kernel's object, with the command's {@code max_wr} and {@code max_sge}. */
-    public CreatedSharedReceiveQueue create(int maxRequests, int maxBuffers, VendorData data) {
+    /**
+     * Creates the kernel's object, with the command's {@code max_wr} and {@code max_sge}, and returns the reply's
+     * {@code max_wr}.
+     */
+    public int create(int maxRequests, int maxBuffers, VendorData data) {
         CreatedSharedReceiveQueue queue =
                 uverbs.createSharedReceiveQueue(domain.handle(), maxRequests, maxBuffers, owner, data);
         resources.destroyWith(() -> uverbs.destroySharedReceiveQueue(queue.handle()));
         created = queue;
-        return queue;
+        return queue.depth();
     }
 
     Uverbs uverbs() {

@@ -21,8 +21,9 @@ import io.verbatim.spi.ListenerDriver;
 import io.verbatim.spi.ListenerEvents;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.uverbs.DeviceAttributes;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.DeviceIdentity;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
@@ -84,8 +85,18 @@ public abstract class UverbsDevice implements DeviceDriver {
         return List.of();
     }
 
-    public final Uverbs uverbs() {
-        return uverbs;
+    public final DeviceIdentity identity() {
+        return uverbs.identity();
+    }
+
+    /** The system's page size: the alignment of DMA memory, and the unit of mapping offsets. */
+    public final int pageSize() {
+        return uverbs.pageSize();
+    }
+
+    /** Whether the port's link layer is Ethernet. The ports of one device may differ. */
+    public final boolean isEthernet(int port) {
+        return uverbs.isEthernet(port);
     }
 
     /** The kernel's limits; available once the context exists. */
@@ -102,7 +113,7 @@ public abstract class UverbsDevice implements DeviceDriver {
         return trace;
     }
 
-    /** The local GID by which a global path leaves. */
+    /** The local GID by which a global path leaves; {@code INVALID_ARGUMENT} if the port has none at that index. */
     public final GidEntry sourceGid(AddressVector path) {
         return ports().stream().filter(port -> port.number() == path.port()).flatMap(port -> port.gids().stream())
                 .filter(entry -> entry.index() == path.sourceGidIndex()).findFirst()
@@ -131,7 +142,7 @@ public abstract class UverbsDevice implements DeviceDriver {
     @Override
     public final CompletionQueueDriver createCompletionQueue(int capacity, boolean singleThreaded,
             CompletionQueueOwner owner) {
-        CompletionQueueCreation queue = new CompletionQueueCreation(uverbs, capacity, singleThreaded, owner);
+        CompletionQueueCreation queue = new CompletionQueueCreation(this, capacity, singleThreaded, owner);
         return queue.resources().build(() -> newCompletionQueue(queue));
     }
 
@@ -151,6 +162,7 @@ public abstract class UverbsDevice implements DeviceDriver {
         return Stream.concat(uverbs.pools().stream(), driverPools().stream()).toList();
     }
 
+    /** An override adds the driver's own counts to the kernel's. */
     @Override
     public Map<String, Long> counters() {
         return uverbs.counters();
@@ -165,6 +177,14 @@ public abstract class UverbsDevice implements DeviceDriver {
     @Override
     public final void close() {
         creation.resources().close();
+    }
+
+    final Uverbs uverbs() {
+        return uverbs;
+    }
+
+    final Resources newResources() {
+        return creation.resources().forAnother();
     }
 
     private VerbsException notImplemented(String what) {

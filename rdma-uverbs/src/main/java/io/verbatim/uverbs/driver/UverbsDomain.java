@@ -10,13 +10,13 @@ import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.RegionDriver;
 import io.verbatim.spi.SharedReceiveQueueDriver;
 import io.verbatim.spi.WindowDriver;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 
-/** A protection domain of any driver, with its regions and windows. */
+/** A protection domain of any driver, with its regions and windows. A driver only reads it; the core calls the rest. */
 public final class UverbsDomain implements DomainDriver {
     private final UverbsDevice device;
     private final Uverbs uverbs;
@@ -30,6 +30,7 @@ public final class UverbsDomain implements DomainDriver {
         reply = data.reply();
     }
 
+    /** The kernel's handle. */
     public int handle() {
         return handle;
     }
@@ -60,19 +61,19 @@ public final class UverbsDomain implements DomainDriver {
 
     @Override
     public QueuePairDriver createQueuePair(QueuePairSetup setup) {
-        QueuePairCreation creation = new QueuePairCreation(uverbs, this, setup);
+        QueuePairCreation creation = new QueuePairCreation(device, this, setup);
         return creation.resources().build(() -> device.newQueuePair(creation));
     }
 
     @Override
     public AddressHandleDriver createAddressHandle(AddressVector path) {
-        AddressHandleCreation creation = new AddressHandleCreation(uverbs, this, path);
+        AddressHandleCreation creation = new AddressHandleCreation(device, this, path);
         return creation.resources().build(() -> device.newAddressHandle(creation));
     }
 
     @Override
     public SharedReceiveQueueDriver createSharedReceiveQueue(int depth, int buffers, QueueOwner owner) {
-        SharedReceiveQueueCreation creation = new SharedReceiveQueueCreation(uverbs, this, depth, buffers, owner);
+        SharedReceiveQueueCreation creation = new SharedReceiveQueueCreation(device, this, depth, buffers, owner);
         return creation.resources().build(() -> device.newSharedReceiveQueue(creation));
     }
 

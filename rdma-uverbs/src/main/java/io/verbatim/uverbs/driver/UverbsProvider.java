@@ -7,22 +7,42 @@ import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.Backend;
 import io.verbatim.spi.DeviceDriver;
 import io.verbatim.spi.DeviceEvents;
+import io.verbatim.spi.Option;
 import io.verbatim.spi.Provider;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceMatch;
-import io.verbatim.uverbs.Kernel;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.Emulation;
+import io.verbatim.uverbs.kernel.Drivers;
+import io.verbatim.uverbs.kernel.Kernel;
+import io.verbatim.uverbs.kernel.ModelKernel;
+import io.verbatim.uverbs.kernel.Uverbs;
 import io.verbatim.uverbs.linux.LinuxKernel;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The provider of a user-space driver. A vendor gives its name, its {@link #match()} table and its
- * {@link UverbsDevice}; it may add an {@link #emulatedKernel()}, {@link #options()} and a {@link #plan}.
- * {@code verbatim.backend} chooses the kernel, and one is never used in place of the other.
+ * {@link UverbsDevice}; it may add an {@link #emulation()}, {@link #driverOptions()} and a {@link #plan}.
+ * {@code verbatim.backend} chooses the kernel, and one is never used in place of the other. Any thread may call a
+ * provider at any time, so it should have no state.
  */
 public abstract class UverbsProvider implements Provider {
+    static {
+        Drivers.install(new Drivers.Parts() {
+            @Override
+            public Kernel kernel(Provider provider, Settings settings) {
+                return ((UverbsProvider) provider).kernel(settings);
+            }
+
+            @Override
+            public DeviceDriver open(Provider provider, Uverbs uverbs, Settings settings, DeviceEvents events) {
+                return ((UverbsProvider) provider).openOn(uverbs, settings, events);
+            }
+        });
+    }
+
     protected UverbsProvider() {
     }
 
@@ -32,14 +52,25 @@ public abstract class UverbsProvider implements Provider {
     /** Sets the driver up on an open device. If it throws, all that it took from {@code creation} is released. */
     protected abstract UverbsDevice newDevice(DeviceCreation creation);
 
-    /** The kernel for {@code verbatim.backend=emulated}. Making one should do no work, for it is asked for often. */
-    protected Optional<Kernel> emulatedKernel() {
+    /** What {@code verbatim.backend=emulated} runs the driver against. It is asked for often. */
+    protected Optional<Emulation> emulation() {
         return Optional.empty();
+    }
+
+    /** The configuration keys that the driver reads. They are listed before those of the {@link #emulation()}. */
+    protected List<Option<?>> driverOptions() {
+        return List.of();
+    }
+
+    @Override
+    public final List<Option<?>> options() {
+        return Stream.concat(driverOptions().stream(),
+                modelKernel().stream().flatMap(kernel -> kernel.options().stream())).toList();
     }
 
     @Override
     public final boolean hasEmulatedBackend() {
-        return emulatedKernel().isPresent();
+        return emulation().isPresent();
     }
 
     @Override
@@ -64,11 +95,16 @@ public abstract class UverbsProvider implements Provider {
 
     @Override
     public final DeviceDriver open(DeviceInfo device, Settings settings, DeviceEvents events) {
-        return open(kernel(settings).open(device, settings), settings, events);
+        return openOn(kernel(settings).open(device, settings), settings, events);
     }
 
-    /** Runs the driver on any kernel, such as a test's stand-in. It takes {@code uverbs} over, even if it fails. */
-    public final DeviceDriver open(Uverbs uverbs, Settings settings, DeviceEvents events) {
+    /** An override adds the vendor's own checks to these. */
+    @Override
+    public List<Finding> diagnose(Settings settings) {
+        return kernel(settings).diagnose(settings);
+    }
+
+    private DeviceDriver openOn(Uverbs uverbs, Settings settings, DeviceEvents events) {
         DeviceCreation creation = new DeviceCreation(uverbs, settings, events);
         return creation.resources().build(() -> {
             if (!match().knowsAbi(uverbs.identity())) {
@@ -78,16 +114,14 @@ public abstract class UverbsProvider implements Provider {
         });
     }
 
-    @Override
-    public List<Finding> diagnose(Settings settings) {
-        return kernel(settings).diagnose(settings);
+    private Optional<ModelKernel> modelKernel() {
+        return emulation().map(ModelKernel.class::cast);
     }
 
-    /** The kernel of the configured backend, which a test may also drive without this driver. */
-    public final Kernel kernel(Settings settings) {
+    private Kernel kernel(Settings settings) {
         return switch (settings.backend()) {
             case HARDWARE -> new LinuxKernel(name(), match());
-            case EMULATED -> emulatedKernel().orElseThrow(() -> new VerbsException(Reason.UNAVAILABLE, "Provider "
+            case EMULATED -> modelKernel().orElseThrow(() -> new VerbsException(Reason.UNAVAILABLE, "Provider "
                     + name() + " has no device model. Set verbatim.backend=hardware, or use verbatim.provider=sim."));
         };
     }

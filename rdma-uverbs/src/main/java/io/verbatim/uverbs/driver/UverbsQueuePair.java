@@ -25,7 +25,7 @@ public abstract class UverbsQueuePair implements QueuePairDriver {
     /** Makes the rings, counters and doorbell records as they were when new. Follows a reset's discarding. */
     protected abstract void rewind();
 
-    /** A new private part for {@code MODIFY_QP}. */
+    /** A new private part for {@code MODIFY_QP}. It runs on the same thread as {@link #modified}, and may refuse. */
     protected VendorData modifyData(QueuePairChange change) {
         return VendorData.NONE;
     }
@@ -58,7 +58,7 @@ public abstract class UverbsQueuePair implements QueuePairDriver {
     @Override
     public final void modify(QueuePairChange change) {
         VendorData data = modifyData(change);
-        creation.uverbs().modifyQueuePair(handle(), change, data);
+        creation.modifyInKernel(change, data);
         if (change.state() == QueuePairState.RESET) {
             discardCompletions();
             rewind();

@@ -10,7 +10,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Logs what a driver and its device exchange, at level INFO of the logger {@code io.verbatim.trace}. It exists only
  * when {@code verbatim.trace} is on, so all that a data path pays otherwise is a null check. Keep the decoding in a
- * method of its own, where it does not count against the JIT's inlining limits.
+ * method of its own, where it does not count against the JIT's inlining limits. Thread-safe.
  */
 public final class WqeTrace {
     private static final Logger LOG = LoggerFactory.getLogger("io.verbatim.trace");

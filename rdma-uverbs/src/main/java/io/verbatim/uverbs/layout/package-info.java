@@ -1,6 +1,6 @@
 /**
- * Byte layouts that more than one adapter has, for drivers and their device models.
+ * Byte layouts that several of this project's adapters have, for their drivers and device models.
  *
- * <p>Stability: for driver authors. It may gain classes and methods in any release.
+ * <p>Internal: it is exported only to this project's modules, and may change in any release.
  */
 package io.verbatim.uverbs.layout;

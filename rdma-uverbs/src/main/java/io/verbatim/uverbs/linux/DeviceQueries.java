@@ -81,7 +81,7 @@ final class DeviceQueries {
         limits.put(Limit.REGION_BYTES, regionBytes < 0 ? Long.MAX_VALUE : regionBytes);
         limits.put(Limit.MESSAGE_BYTES, QueryPortReply.MAX_MSG_SZ.getLong(queryPort(1)));
         long atomics = QueryDeviceReply.ATOMIC_CAP.getLong(reply);
-        return new DeviceAttributes(QueryDeviceReply.HW_VER.get(reply),
+        return DeviceAttributes.of(QueryDeviceReply.HW_VER.get(reply),
                 QueryDeviceReply.DEVICE_CAP_FLAGS.getLong(reply),
                 atomics < ATOMICS.size() ? ATOMICS.get((int) atomics) : Atomics.NONE, limits);
     }

@@ -19,11 +19,11 @@ import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceAttributes;
 import io.verbatim.uverbs.DeviceIdentity;
 import io.verbatim.uverbs.DeviceMatch;
-import io.verbatim.uverbs.DmaBuffer;
 import io.verbatim.uverbs.IoctlMethod;
 import io.verbatim.uverbs.Mmio;
-import io.verbatim.uverbs.Uverbs;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Uverbs;
 import io.verbatim.uverbs.linux.DeviceAbi.CreateChannel;
 import io.verbatim.uverbs.linux.DeviceAbi.CreateChannelReply;
 import io.verbatim.uverbs.linux.DeviceAbi.GetContext;
@@ -206,8 +206,8 @@ final class LinuxUverbs implements Uverbs {
     }
 
     @Override
-    public Runnable armCommand(int handle, boolean solicitedOnly) {
-        return queues.armCommand(handle, solicitedOnly);
+    public Runnable prepareArm(int handle, boolean solicitedOnly) {
+        return queues.prepareArm(handle, solicitedOnly);
     }
 
     @Override
@@ -229,17 +229,17 @@ final class LinuxUverbs implements Uverbs {
 
     @Override
     public QueuePairState queryQueuePair(int handle) {
-        return queues.stateQuery(handle).get();
+        return queues.prepareStateQuery(handle).get();
     }
 
     @Override
-    public Runnable sendDoorbell(int handle) {
-        return queues.sendDoorbell(handle);
+    public Runnable prepareSendDoorbell(int handle) {
+        return queues.prepareSendDoorbell(handle);
     }
 
     @Override
-    public Supplier<QueuePairState> stateQuery(int handle) {
-        return queues.stateQuery(handle);
+    public Supplier<QueuePairState> prepareStateQuery(int handle) {
+        return queues.prepareStateQuery(handle);
     }
 
     @Override

@@ -2,8 +2,8 @@ package io.verbatim.uverbs.linux;
 
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.linux.Errno;
-import io.verbatim.uverbs.DmaBuffer;
 import io.verbatim.uverbs.Mmio;
+import io.verbatim.uverbs.kernel.DmaBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

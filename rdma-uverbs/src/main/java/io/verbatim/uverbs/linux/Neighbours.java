@@ -7,7 +7,7 @@ import io.verbatim.AddressVector;
 import io.verbatim.Gid;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
-import io.verbatim.uverbs.Uverbs.Neighbour;
+import io.verbatim.uverbs.kernel.Uverbs.Neighbour;
 import io.verbatim.uverbs.linux.Netlink.Answer;
 import io.verbatim.uverbs.linux.NetlinkAbi.Link;
 import io.verbatim.uverbs.linux.NetlinkAbi.Route;

@@ -18,11 +18,11 @@ import io.verbatim.QueuePairState;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.spi.linux.VerbsCodes;
-import io.verbatim.uverbs.Uverbs.CreatedCompletionQueue;
-import io.verbatim.uverbs.Uverbs.CreatedQueuePair;
-import io.verbatim.uverbs.Uverbs.CreatedSharedReceiveQueue;
-import io.verbatim.uverbs.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedCompletionQueue;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedQueuePair;
+import io.verbatim.uverbs.kernel.Uverbs.CreatedSharedReceiveQueue;
+import io.verbatim.uverbs.kernel.Uverbs.QueuePairRequest;
 import io.verbatim.uverbs.linux.QueueAbi.ArmCq;
 import io.verbatim.uverbs.linux.QueueAbi.CreateCq;
 import io.verbatim.uverbs.linux.QueueAbi.CreateCqReply;
@@ -73,7 +73,7 @@ final class QueueCommands {
         return new CreatedCompletionQueue(CreateCqReply.CQ_HANDLE.get(reply), CreateCqReply.CQE.get(reply));
     }
 
-    Runnable armCommand(int handle, boolean solicitedOnly) {
+    Runnable prepareArm(int handle, boolean solicitedOnly) {
         MemorySegment request = ArmCq.STRUCT.createWith(ArmCq.CQ_HANDLE, handle);
         ArmCq.SOLICITED_ONLY.set(request, solicitedOnly);
         CommandChannel.Prepared arm = channel.prepare(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ, request, 0);
@@ -116,7 +116,8 @@ final class QueueCommands {
         MemorySegment request = ExtendedModifyQp.BASE.slice(extended);
         ModifyQp.QP_HANDLE.set(request, handle);
         // The kernel takes the flag only on the move from RTS.
-        boolean startsDraining = change.state() == QueuePairState.SQD && stateQuery(handle).get() == QueuePairState.RTS;
+        boolean startsDraining =
+                change.state() == QueuePairState.SQD && prepareStateQuery(handle).get() == QueuePairState.RTS;
         AttributeCodec.writeChange(change, startsDraining, request);
         int errno = channel.sendExtended(IB_USER_VERBS_CMD_MODIFY_QP, extended, ExtendedModifyQpReply.STRUCT.create(),
                 data);
@@ -131,7 +132,7 @@ final class QueueCommands {
         channel.check(errno, action);
     }
 
-    Supplier<QueuePairState> stateQuery(int handle) {
+    Supplier<QueuePairState> prepareStateQuery(int handle) {
         MemorySegment request = QueryQp.STRUCT.createWith(QueryQp.QP_HANDLE, handle);
         QueryQp.ATTR_MASK.set(request, VerbsCodes.IBV_QP_STATE);
         CommandChannel.Prepared query =
@@ -146,7 +147,7 @@ final class QueueCommands {
         };
     }
 
-    Runnable sendDoorbell(int handle) {
+    Runnable prepareSendDoorbell(int handle) {
         MemorySegment request = PostSend.STRUCT.createWith(PostSend.QP_HANDLE, handle);
         PostSend.WQE_SIZE.set(request, SendRecord.STRUCT.size());
         CommandChannel.Prepared post =

@@ -49,8 +49,9 @@ final class SysfsDevice {
         node = root.resolve(NODES).resolve(Sysfs.name(verbsFolder));
         // A sub-function has no PCI id of its own, and lies in the folder of the function that has.
         Path function = folder.resolve(Files.exists(folder.resolve("device/vendor")) ? "device" : "device/..");
-        identity = new DeviceIdentity(name, transport(), Sysfs.number(function.resolve("vendor")),
-                Sysfs.number(function.resolve("device")), Sysfs.number(verbsFolder.resolve("abi_version")));
+        identity = DeviceIdentity.of(name, transport())
+                .withPci(Sysfs.number(function.resolve("vendor")), Sysfs.number(function.resolve("device")))
+                .withAbiVersion(Sysfs.number(verbsFolder.resolve("abi_version")));
     }
 
     /** Every device that offers user-space verbs, under {@code root}, which is "/" outside tests. */

@@ -8,12 +8,14 @@ import io.verbatim.spi.CompletionSink;
 import io.verbatim.spi.Settings;
 import io.verbatim.uverbs.DeviceMatch;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.Drivers;
 
 /** A made-up driver whose completion queue takes memory before and after its kernel object is made. */
 class AcmeProvider extends UverbsProvider {
     UverbsDevice open(RecordingKernel kernel) {
-        return (UverbsDevice) open(kernel.uverbs, Settings.of(Configuration.empty(), name(), options()), (_, _) -> {
-        });
+        return (UverbsDevice) Drivers.open(this, kernel.uverbs, Settings.of(Configuration.empty(), name(), options()),
+                (_, _) -> {
+                });
     }
 
     @Override
@@ -33,7 +35,7 @@ class AcmeProvider extends UverbsProvider {
 
     @Override
     protected DeviceMatch match() {
-        return DeviceMatch.driver("acme_ib", 0).pci(1, 1).abi(1, 1);
+        return DeviceMatch.of("acme_ib", 0).withPci(1, 1).withAbiVersions(1, 1);
     }
 
     @Override

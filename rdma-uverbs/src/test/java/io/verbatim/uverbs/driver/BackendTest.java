@@ -7,8 +7,9 @@ import io.verbatim.Configuration;
 import io.verbatim.DeviceInfo;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.Settings;
-import io.verbatim.uverbs.Kernel;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.Emulation;
+import io.verbatim.uverbs.kernel.ModelKernel;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -20,8 +21,8 @@ class BackendTest {
     private final AcmeProvider withoutModel = new AcmeProvider();
     private final AcmeProvider withModel = new AcmeProvider() {
         @Override
-        protected Optional<Kernel> emulatedKernel() {
-            return Optional.of(new Kernel() {
+        protected Optional<Emulation> emulation() {
+            return Optional.of(new ModelKernel() {
                 @Override
                 public List<DeviceInfo> devices(Settings settings) {
                     return List.of(MODEL);

@@ -3,7 +3,7 @@ package io.verbatim.uverbs.driver;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbatim.uverbs.DmaBuffer;
+import io.verbatim.uverbs.kernel.DmaBuffer;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -4,8 +4,8 @@ import io.verbatim.Transport;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.uverbs.DeviceIdentity;
-import io.verbatim.uverbs.DmaBuffer;
-import io.verbatim.uverbs.Uverbs;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.Arena;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -29,7 +29,7 @@ final class RecordingKernel implements InvocationHandler {
             return InvocationHandler.invokeDefault(proxy, method, arguments);
         }
         if (name.equals("identity")) {
-            return new DeviceIdentity("acme0", Transport.ROCE, 1, 1, abiVersion);
+            return DeviceIdentity.of("acme0", Transport.ROCE).withPci(1, 1).withAbiVersion(abiVersion);
         }
         if (name.equals(refusing)) {
             throw new VerbsException(Reason.BUSY, "Refused " + name);

@@ -24,8 +24,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class DiscoveryTest {
-    private static final DeviceMatch ADAPTER = DeviceMatch.driver("acme_ib", 0).pci(0x1234, 0xa001, 0xa002).abi(1, 2);
-    private static final DeviceMatch SOFTWARE = DeviceMatch.driver("rdma_soft", 0).software("soft");
+    private static final DeviceMatch ADAPTER =
+            DeviceMatch.of("acme_ib", 0).withPci(0x1234, 0xa001, 0xa002).withAbiVersions(1, 2);
+    private static final DeviceMatch SOFTWARE = DeviceMatch.of("rdma_soft", 0).withNamePrefix("soft");
     private static final Settings SETTINGS = Settings.of(Configuration.empty(), "acme", List.of());
 
     private MadeUpMachine machine;

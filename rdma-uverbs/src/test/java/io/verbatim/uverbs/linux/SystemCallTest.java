@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbatim.spi.linux.Errno;
-import io.verbatim.uverbs.DmaBuffer;
 import io.verbatim.uverbs.Mmio;
 import io.verbatim.uverbs.VendorData;
+import io.verbatim.uverbs.kernel.DmaBuffer;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -20,7 +20,7 @@ class BrokenProvidersTest {
     @EnumSource
     void isCaughtByItsRule(Defect defect) {
         Conformance suite = Conformance.of(BrokenProvider.with(defect));
-        Result result = judge(defect.symptom == Defect.Symptom.SILENCE ? suite.patience(BRIEF) : suite, defect);
+        Result result = judge(defect.symptom == Defect.Symptom.SILENCE ? suite.withPatience(BRIEF) : suite, defect);
 
         assertThat(result.outcome()).isEqualTo(Outcome.FAILED);
         assertThat(result.rule().number()).isEqualTo(defect.rule);
@@ -39,7 +39,7 @@ class BrokenProvidersTest {
     }
 
     private static Result judge(Conformance suite, Defect defect) {
-        List<Result> results = suite.only(defect.catcher).seed(SEED).run(_ -> {
+        List<Result> results = suite.withSelection(defect.catcher).withSeed(SEED).run(_ -> {
         }).results();
         assertThat(results).hasSize(1);
         return results.getFirst();

@@ -41,11 +41,12 @@ class RunnerTest {
 
     @Test
     void countsTheOutcomesApart() throws IOException {
-        Report plain = run(VENDOR, suite -> suite.only("sim.1"));
+        Report plain = run(VENDOR, suite -> suite.withSelection("sim.1"));
         assertThat(counts(plain)).containsExactly(1, 1, 1, 0);
         assertThat(plain.succeeded()).isFalse();
 
-        Report excused = run(VENDOR + "deviation Vendor.fails: the firmware is old", suite -> suite.only("sim.1"));
+        Report excused =
+                run(VENDOR + "deviation Vendor.fails: the firmware is old", suite -> suite.withSelection("sim.1"));
         assertThat(counts(excused)).containsExactly(1, 0, 1, 1);
         assertThat(excused.succeeded()).isTrue();
         assertThat(excused.results().getFirst().message()).isEqualTo("the firmware is old");
@@ -63,7 +64,8 @@ class RunnerTest {
     void theCommandNamesThePeerAndKeepsItsValuesText() throws IOException {
         Configuration peer = SIM.with("local-folder", jar + "/it's $HOME");
 
-        assertThat(run(VENDOR, suite -> suite.peer(peer).only("Vendor.fails")).results().getFirst().message())
+        assertThat(
+                run(VENDOR, suite -> suite.withPeer(peer).withSelection("Vendor.fails")).results().getFirst().message())
                 .contains("--provider sim --peer ", " --peer 'local-folder=" + jar + "/it'\\''s $HOME' --only");
     }
 
@@ -78,7 +80,8 @@ class RunnerTest {
     @Test
     void aDeviationThatNamesNoCaseFailsAnyRun() throws IOException {
         Report report =
-                run("deviation Send.renamed when device=other: gone", suite -> suite.only("Send.deliversItsBytes"));
+                run("deviation Send.renamed when device=other: gone",
+                        suite -> suite.withSelection("Send.deliversItsBytes"));
 
         assertThat(counts(report)).containsExactly(1, 1, 0, 0);
         assertThat(report.results().getFirst().message()).contains("names no case", "line 1");
@@ -111,7 +114,8 @@ class RunnerTest {
 
     @Test
     void aCaseThatHangsFailsAtItsDeadline() throws IOException {
-        Result result = run(VENDOR, suite -> suite.only("sim.2").patience(Duration.ofMillis(20))).results().getFirst();
+        Result result = run(VENDOR, suite -> suite.withSelection("sim.2").withPatience(Duration.ofMillis(20))).results()
+                .getFirst();
 
         assertThat(result.outcome()).isEqualTo(Outcome.FAILED);
         assertThat(result.message()).contains("did not end within");
@@ -120,9 +124,9 @@ class RunnerTest {
     @Test
     void theSeedAloneDecidesACasesChoices() throws IOException {
         VendorCases.DRAWN.clear();
-        run(VENDOR, suite -> suite.only("Vendor.passes"));
-        run(VENDOR, suite -> suite.only("sim.1, Send.deliversItsBytes"));
-        run(VENDOR, suite -> suite.only("Vendor.passes").seed(8));
+        run(VENDOR, suite -> suite.withSelection("Vendor.passes"));
+        run(VENDOR, suite -> suite.withSelection("sim.1, Send.deliversItsBytes"));
+        run(VENDOR, suite -> suite.withSelection("Vendor.passes").withSeed(8));
 
         assertThat(VendorCases.DRAWN.get(0)).isEqualTo(VendorCases.DRAWN.get(1)).isNotEqualTo(VendorCases.DRAWN.get(2));
     }
@@ -130,7 +134,8 @@ class RunnerTest {
     @Test
     void aChapterIsNotAPrefixOfOtherNumbers() {
         List<String> progress = new ArrayList<>();
-        Report report = Conformance.of(SIM).only("2").run(step -> progress.add(step.done() + "/" + step.total()));
+        Report report =
+                Conformance.of(SIM).withSelection("2").run(step -> progress.add(step.done() + "/" + step.total()));
 
         assertThat(report.byChapter()).containsOnlyKeys("Protection domains");
         assertThat(progress).hasSameSizeAs(report.results()).endsWith(progress.size() + "/" + progress.size());
@@ -145,7 +150,7 @@ class RunnerTest {
     @Test
     void theXmlReportParsesAndKeepsTheOutcomesApart() throws Exception {
         Path file = jar.resolve("new/report.xml");
-        run(VENDOR, suite -> suite.only("sim.1")).writeJUnitXml(file);
+        run(VENDOR, suite -> suite.withSelection("sim.1")).writeJUnitXml(file);
         var xml = DocumentBuilderFactory.newDefaultInstance().newDocumentBuilder().parse(file.toFile());
 
         assertThat(xml.getDocumentElement().getAttribute("tests")).isEqualTo("3");
@@ -156,8 +161,8 @@ class RunnerTest {
 
     @Test
     void thePeerMayBeAnotherProvider() {
-        Report report = Conformance.of(emulated("mlx5").with("link-layer", "ethernet")).peer(emulated("qed"))
-                .only("Walk, Connect.theCallersLongestDataArrives").run(_ -> {
+        Report report = Conformance.of(emulated("mlx5").with("link-layer", "ethernet")).withPeer(emulated("qed"))
+                .withSelection("Walk, Connect.theCallersLongestDataArrives").run(_ -> {
                 });
 
         assertThat(report.results()).extracting(Result::outcome).as(report.results().toString())
@@ -174,14 +179,14 @@ class RunnerTest {
     }
 
     private Result only(String declarations, String selection) throws IOException {
-        return run(declarations, suite -> suite.only(selection)).results().getFirst();
+        return run(declarations, suite -> suite.withSelection(selection)).results().getFirst();
     }
 
     private Report run(String declarations, UnaryOperator<Conformance> choose) throws IOException {
         Files.writeString(Files.createDirectories(jar.resolve("META-INF/verbatim/conformance")).resolve("sim.txt"),
                 declarations);
         try (URLClassLoader loader = new URLClassLoader(new URL[]{jar.toUri().toURL()}, getClass().getClassLoader())) {
-            return choose.apply(Conformance.of(SIM).classLoader(loader).seed(7)).run(_ -> {
+            return choose.apply(Conformance.of(SIM).withClassLoader(loader).withSeed(7)).run(_ -> {
             });
         }
     }

@@ -5,11 +5,12 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import io.verbatim.Configuration;
 import io.verbatim.spi.DeviceDriver;
 import io.verbatim.spi.DeviceEvents;
+import io.verbatim.spi.Provider;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.Settings;
-import io.verbatim.uverbs.DmaBuffer;
-import io.verbatim.uverbs.Uverbs;
-import io.verbatim.uverbs.driver.UverbsProvider;
+import io.verbatim.uverbs.kernel.DmaBuffer;
+import io.verbatim.uverbs.kernel.Drivers;
+import io.verbatim.uverbs.kernel.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -27,16 +28,16 @@ final class StampEraser {
     private final Map<Long, Integer> unstamped = new HashMap<>();
 
     static DeviceDriver openMlx4(Wiretap wiretap, DeviceEvents events) {
-        UverbsProvider mlx4 = (UverbsProvider) BrokenProvider.named("mlx4");
+        Provider mlx4 = BrokenProvider.named("mlx4");
         Settings settings = Settings.of(Configuration.empty().with("backend", "emulated"), mlx4);
-        Uverbs kernel = mlx4.kernel(settings).open(mlx4.devices(settings).getFirst(), settings);
+        Uverbs kernel = Drivers.kernel(mlx4, settings).open(mlx4.devices(settings).getFirst(), settings);
         StampEraser eraser = new StampEraser();
         wiretap.on(QueuePairDriver.class, "postSend", call -> {
             Object posted = call.proceed();
             eraser.erase();
             return posted;
         });
-        return mlx4.open(eraser.watching(kernel), settings, events);
+        return Drivers.open(mlx4, eraser.watching(kernel), settings, events);
     }
 
     private Uverbs watching(Uverbs kernel) {

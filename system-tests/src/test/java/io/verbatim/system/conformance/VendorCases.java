@@ -33,6 +33,6 @@ final class VendorCases {
 
     @Case("sim.2")
     static void hangs(Bench bench) throws InterruptedException {
-        bench.device().awaitEvent(bench.forEver());
+        bench.device().awaitEvent(bench.forever());
     }
 }

@@ -41,10 +41,10 @@ final class AcmeQueuePair extends UverbsQueuePair {
         VendorData data = VendorData.of(Abi.QP_REQUEST_BYTES, 0);
         data.request().set(JAVA_LONG, Abi.QP_SEND_RING, sends.memory().address());
         data.request().set(JAVA_LONG, Abi.QP_RECEIVE_RING, receives.memory().address());
-        int created = creation.create(granted(), data).number();
-        number = created;
-        device.owners.put(created, setup.owner());
-        creation.resources().onRelease(() -> device.owners.remove(created));
+        creation.create(granted(), data);
+        number = number();
+        device.owners.put(number, setup.owner());
+        creation.resources().onRelease(() -> device.owners.remove(number));
     }
 
     @Override

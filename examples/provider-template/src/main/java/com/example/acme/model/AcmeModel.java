@@ -18,7 +18,8 @@ public record AcmeModel(int queuePairs) implements DeviceModel {
     @Override
     public DeviceProfile profile() {
         return DeviceProfile
-                .of(new DeviceIdentity("acme0", Transport.ROCE, Abi.PCI_VENDOR, Abi.PCI_DEVICE, Abi.VERSION))
+                .of(DeviceIdentity.of("acme0", Transport.ROCE).withPci(Abi.PCI_VENDOR, Abi.PCI_DEVICE)
+                        .withAbiVersion(Abi.VERSION))
                 .without(QueuePairType.UC).without(QueuePairType.UD)
                 .withAtomics(DeviceAttributes.Atomics.NONE).withFlags(0)
                 .withLimit(Limit.WINDOWS, 0).withLimit(Limit.SHARED_RECEIVE_QUEUES, 0)

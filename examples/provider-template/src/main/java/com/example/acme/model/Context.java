@@ -40,7 +40,7 @@ final class Context implements ContextModel, RegisterSink {
 
     @Override
     public QueuePairModel createQueuePair(AdapterQueuePair queuePair, VendorData data) {
-        QueueSizes sizes = queuePair.request().sizes();
+        QueueSizes sizes = queuePair.requestedSizes();
         Ring sends =
                 pin("the send ring", data.request().get(JAVA_LONG, Abi.QP_SEND_RING), sizes.sendDepth(), Wqe.BYTES);
         Ring receives = pin("the receive ring", data.request().get(JAVA_LONG, Abi.QP_RECEIVE_RING),

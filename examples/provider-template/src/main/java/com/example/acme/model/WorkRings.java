@@ -21,7 +21,7 @@ import java.lang.foreign.MemorySegment;
 record WorkRings(AdapterQueuePair queuePair, Ring sends, Ring receives, Runnable onClose) implements QueuePairModel {
     @Override
     public QueueSizes granted() {
-        return queuePair.request().sizes();
+        return queuePair.requestedSizes();
     }
 
     @Override

@@ -21,7 +21,7 @@ class RoceConformanceTest extends ProviderConformance {
 
     @Override
     protected Conformance customize(Conformance conformance) {
-        return conformance.peer(at(3));
+        return conformance.withPeer(at(3));
     }
 
     private static Configuration at(int host) {

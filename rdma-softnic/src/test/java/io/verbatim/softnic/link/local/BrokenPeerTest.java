@@ -74,7 +74,7 @@ class BrokenPeerTest implements QueuePairModel, CompletionQueueOwner {
 
     BrokenPeerTest(@TempDir Path temporary) throws IOException {
         Path folder = temporary.resolve("link");
-        adapter = Adapters.open(DeviceProfile.of(new DeviceIdentity("test", Transport.ROCE, 0, 0, 0)), Settings
+        adapter = Adapters.open(DeviceProfile.of(DeviceIdentity.of("test", Transport.ROCE)), Settings
                 .of(Configuration.empty().with("verbatim.local-folder", folder.toString()), "test", Adapters.OPTIONS));
         device = ((LocalLink) adapter.link()).identity;
         peer = new Identity(device.lid() == 1 ? 2 : 1, Transport.ROCE);

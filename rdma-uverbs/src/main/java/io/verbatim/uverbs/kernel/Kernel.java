@@ -1,4 +1,4 @@
-package io.verbatim.uverbs;
+package io.verbatim.uverbs.kernel;
 
 import io.verbatim.DeviceInfo;
 import io.verbatim.Finding;

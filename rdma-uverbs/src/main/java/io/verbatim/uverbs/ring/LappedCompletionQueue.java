@@ -1,10 +1,13 @@
-package io.verbatim.uverbs.driver;
+package io.verbatim.uverbs.ring;
 
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.CompletionSink;
+import io.verbatim.uverbs.driver.CompletionQueueCreation;
+import io.verbatim.uverbs.driver.DeviceOrder;
+import io.verbatim.uverbs.driver.Sizes;
+import io.verbatim.uverbs.driver.UverbsCompletionQueue;
 import java.lang.foreign.MemorySegment;
-import java.util.function.IntConsumer;
 
 /**
  * A completion ring with one entry for each completion, whose owner bit tells the lap on which the adapter wrote it. So
@@ -74,13 +77,17 @@ public abstract class LappedCompletionQueue extends UverbsCompletionQueue {
         return polled;
     }
 
-    /**
-     * Removes the entries of a queue pair that can cause no more, by moving the older entries of others up over them.
-     * The adapter may go on writing behind the last entry seen here.
-     *
-     * @param receives gets the WQE index of each receive that is removed
-     */
-    public final void discard(int queuePair, IntConsumer receives) {
+    /** Removes the entries of a queue pair that can cause no more from both its queues, and retires their receives. */
+    public static void discard(int queuePair, LappedCompletionQueue sendCompletions,
+            LappedCompletionQueue receiveCompletions, ReceiveSlots receives) {
+        receiveCompletions.discard(queuePair, receives);
+        if (!sendCompletions.equals(receiveCompletions)) {
+            sendCompletions.discard(queuePair, receives);
+        }
+    }
+
+    /** Moves the older entries of others up over them. The adapter may go on writing behind the last entry seen here. */
+    private void discard(int queuePair, ReceiveSlots receives) {
         forgetQueuePairs();
         int waiting = 0;
         while (waiting < slots && isReady(consumed + waiting)) {
@@ -93,7 +100,7 @@ public abstract class LappedCompletionQueue extends UverbsCompletionQueue {
                 removed++;
                 int index = receiveIndexAt(position);
                 if (index >= 0) {
-                    receives.accept(index);
+                    receives.retire(index);
                 }
             } else if (removed > 0) {
                 move(position, position + removed);

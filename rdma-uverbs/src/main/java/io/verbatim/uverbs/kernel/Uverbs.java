@@ -1,4 +1,4 @@
-package io.verbatim.uverbs;
+package io.verbatim.uverbs.kernel;
 
 import io.verbatim.Access;
 import io.verbatim.AddressVector;
@@ -22,6 +22,11 @@ import io.verbatim.spi.ListenerEvents;
 import io.verbatim.spi.QueueOwner;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.QueueSizes;
+import io.verbatim.uverbs.DeviceAttributes;
+import io.verbatim.uverbs.DeviceIdentity;
+import io.verbatim.uverbs.IoctlMethod;
+import io.verbatim.uverbs.Mmio;
+import io.verbatim.uverbs.VendorData;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -36,9 +41,8 @@ import java.util.function.Supplier;
  * One open device of a kernel: {@code /dev/infiniband/uverbsN} and its connection manager, or their emulation.
  *
  * <p>Objects are named by the kernel's handles, of which 0 is a valid one. A refused command throws
- * {@link VerbsException} with cause and remedy, and changes nothing; a driver that has a fallback looks at the reason
- * ({@code UNSUPPORTED} for EOPNOTSUPP and EPROTONOSUPPORT, {@code INVALID_ARGUMENT} for EINVAL, {@code EXHAUSTED} for
- * ENOMEM). After the device's removal, destroying an object succeeds. Any thread may call any method. Callbacks may
+ * {@link VerbsException} with cause and remedy, and changes nothing.
+ * After the device's removal, destroying an object succeeds. Any thread may call any method. Callbacks may
  * come from any thread, and one that was under way may still arrive just after its object was destroyed.
  */
 public interface Uverbs extends AutoCloseable {
@@ -149,8 +153,8 @@ public interface Uverbs extends AutoCloseable {
     /** {@code CREATE_CQ}. {@code owner} gets its completion events and asynchronous events. */
     CreatedCompletionQueue createCompletionQueue(int entries, CompletionQueueOwner owner, VendorData data);
 
-    /** For a device that has no register for it: prepares a {@code REQ_NOTIFY_CQ}, as {@link #sendDoorbell} does. */
-    default Runnable armCommand(int handle, boolean solicitedOnly) {
+    /** For a device that has no register for it: prepares a {@code REQ_NOTIFY_CQ}, as {@link #prepareSendDoorbell} does. */
+    default Runnable prepareArm(int handle, boolean solicitedOnly) {
         throw unsupported("arming a completion queue by command");
     }
 
@@ -169,12 +173,12 @@ public interface Uverbs extends AutoCloseable {
      * For a device whose doorbell is a system call: prepares a {@code POST_SEND} of no requests. Running it allocates
      * nothing; two threads must not run it at once.
      */
-    default Runnable sendDoorbell(int handle) {
+    default Runnable prepareSendDoorbell(int handle) {
         throw unsupported("posting by command");
     }
 
-    /** Prepares {@link #queryQueuePair} for a data path, as {@link #sendDoorbell} does. */
-    default Supplier<QueuePairState> stateQuery(int handle) {
+    /** Prepares {@link #queryQueuePair} for a data path, as {@link #prepareSendDoorbell} does. */
+    default Supplier<QueuePairState> prepareStateQuery(int handle) {
         return () -> queryQueuePair(handle);
     }
 

@@ -1,5 +1,8 @@
-package io.verbatim.softnic.model;
+package io.verbatim.softnic.ring;
 
+import io.verbatim.softnic.model.DeviceFault;
+import io.verbatim.softnic.model.ReceiveDescriptor;
+import io.verbatim.softnic.model.SharedReceiveQueueModel;
 import io.verbatim.uverbs.layout.ScatterList;
 import io.verbatim.uverbs.layout.SharedReceiveLink;
 import java.lang.foreign.MemorySegment;

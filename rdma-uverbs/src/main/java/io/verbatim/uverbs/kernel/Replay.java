@@ -1,8 +1,7 @@
-package io.verbatim.softnic;
+package io.verbatim.uverbs.kernel;
 
 import io.verbatim.Access;
 import io.verbatim.QueuePairChange;
-import io.verbatim.uverbs.Uverbs;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 
@@ -22,7 +21,4 @@ public interface Replay {
 
     /** Moves a queue pair as iWARP's connection manager does: with no command, which its model could refuse. */
     void modifyInKernel(int queuePair, QueuePairChange change);
-
-    /** Gives the next completion queue this number. */
-    void numberNextCompletionQueue(int number);
 }

@@ -1,8 +1,10 @@
-package io.verbatim.uverbs.layout;
+package io.verbatim.uverbs.ring;
 
 import io.verbatim.spi.BufferList;
 import io.verbatim.uverbs.driver.DeviceOrder;
 import io.verbatim.uverbs.driver.WqeTrace;
+import io.verbatim.uverbs.layout.ReceiveCounter;
+import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,4 @@
-package io.verbatim.uverbs.layout;
+package io.verbatim.uverbs.ring;
 
 import static io.verbatim.uverbs.layout.BigEndian.ANY_BE64;
 import static io.verbatim.uverbs.layout.LittleEndian.LE64;

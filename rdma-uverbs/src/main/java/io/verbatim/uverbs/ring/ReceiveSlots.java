@@ -1,7 +1,7 @@
-package io.verbatim.mlx4.driver;
+package io.verbatim.uverbs.ring;
 
 /** Where a queue pair's receives lie: in its own ring, or in a shared queue. */
-sealed interface ReceiveSlots permits ReceiveQueue, Mlx4SharedReceiveQueue {
+public interface ReceiveSlots {
     /** Returns the ticket of the receive whose CQE has this index. From then on its slot may be posted to again. */
     int retire(int index);
 }

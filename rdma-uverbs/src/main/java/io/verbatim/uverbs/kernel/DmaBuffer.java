@@ -1,4 +1,4 @@
-package io.verbatim.uverbs;
+package io.verbatim.uverbs.kernel;
 
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicBoolean;
