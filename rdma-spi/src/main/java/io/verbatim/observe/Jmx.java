@@ -11,7 +11,7 @@ public final class Jmx {
     }
 
     /**
-     * Starting an MBean server takes longer than opening a device, so unless it is {@code wanted}, one must run already.
+     * Starting an MBean server is slow, so unless it is {@code wanted}, one must run already.
      *
      * @return what removes the MBean, or null if there is none
      */
