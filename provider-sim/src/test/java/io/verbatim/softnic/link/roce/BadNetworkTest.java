@@ -45,7 +45,7 @@ class BadNetworkTest {
     }
 
     private static Party exchange(Party party) throws IOException, InterruptedException {
-        MixedTraffic.run(party, OPERATIONS / 2, Duration.ofSeconds(8));
+        MixedTraffic.run(party, OPERATIONS / 2, 0, Duration.ofSeconds(8), MixedTraffic.Pause.NEVER);
         return party;
     }
 }

@@ -45,6 +45,13 @@ final class MixedTraffic {
     private record Step(int index, Operation operation, int offset, int length, boolean readsBack, long counter) {
     }
 
+    /** Names the requests that are posted only when no other is outstanding. */
+    interface Pause {
+        Pause NEVER = (_, _) -> false;
+
+        boolean precedes(Operation operation, int length);
+    }
+
     private final Party party;
     private final List<Step> script;
     private final List<Step> peerScript;
@@ -61,10 +68,10 @@ final class MixedTraffic {
     private int completed;
     private int received;
 
-    private MixedTraffic(Party party, int operations) throws IOException {
+    private MixedTraffic(Party party, int operations, int shortestAccess) throws IOException {
         this.party = party;
-        script = script(party.side, operations);
-        peerScript = script(1 - party.side, operations);
+        script = script(party.side, operations, shortestAccess);
+        peerScript = script(1 - party.side, operations, shortestAccess);
         arrivals = peerScript.stream().filter(step -> step.operation.isSend() || step.operation.hasImmediate())
                 .toList();
         landing = party.domain.allocate((long) DEPTH * SLOT_BYTES, Access.LOCAL_WRITE);
@@ -79,21 +86,24 @@ final class MixedTraffic {
         peerCounter = party.swap(counter);
     }
 
-    static void run(Party party, int operations, Duration ackTimeout) throws IOException, InterruptedException {
-        MixedTraffic traffic = new MixedTraffic(party, operations);
+    /** {@code shortestAccess} is the least length of a write or read. */
+    static void run(Party party, int operations, int shortestAccess, Duration ackTimeout, Pause pause)
+            throws IOException, InterruptedException {
+        MixedTraffic traffic = new MixedTraffic(party, operations, shortestAccess);
         traffic.connect(ackTimeout);
-        traffic.exchange();
+        traffic.exchange(pause);
     }
 
     /** It ends with a send, after which the counter is final. */
-    private static List<Step> script(int side, int operations) {
+    private static List<Step> script(int side, int operations, int shortestAccess) {
         SplittableRandom random = new SplittableRandom(side);
         List<Step> steps = new ArrayList<>();
         long counter = 0;
         while (steps.size() < operations - 1) {
             Operation operation = OPERATIONS[random.nextInt(OPERATIONS.length)];
             int kind = random.nextInt(100);
-            int length = kind < 2 ? 0 : random.nextInt(kind < 60 ? 200 : kind < 99 ? 9000 : SLOT_BYTES) + 1;
+            int shortest = operation.isSend() ? 0 : shortestAccess;
+            int length = kind < 2 ? shortest : random.nextInt(kind < 60 ? 200 : kind < 99 ? 9000 : SLOT_BYTES) + 1;
             int offset = random.nextInt(Party.PATTERN_BYTES - SLOT_BYTES);
             steps.add(new Step(steps.size(), operation, offset, length, false, counter));
             if (operation.isWrite()) {
@@ -123,11 +133,15 @@ final class MixedTraffic {
         party.meet();
     }
 
-    private void exchange() throws IOException, InterruptedException {
+    private void exchange(Pause pause) throws IOException, InterruptedException {
         int posted = 0;
         while (completed < script.size() || received < arrivals.size()) {
             while (posted < Math.min(script.size(), completed + DEPTH)) {
-                queuePair.postSend(requestFor(script.get(posted)).id(posted++).signaled());
+                Step step = script.get(posted);
+                if (posted > completed && pause.precedes(step.operation, step.length)) {
+                    break;
+                }
+                queuePair.postSend(requestFor(step).id(posted++).signaled());
             }
             Party.check(completions.await(this::take, Loopback.PATIENCE) > 0,
                     () -> "Stuck after " + completed + " requests and " + received + " receives");

@@ -5,6 +5,7 @@ import io.verbatim.CompletionStatus;
 import io.verbatim.Configuration;
 import io.verbatim.ConnectionOptions;
 import io.verbatim.MaskedAtomics;
+import io.verbatim.Operation;
 import io.verbatim.QueuePair;
 import io.verbatim.QueuePairSpec;
 import io.verbatim.QueuePairState;
@@ -29,6 +30,7 @@ final class RxeInterop {
     private static final InetAddress HOST = InetAddress.ofLiteral("10.77.1.1");
     private static final int ROCE_PORT = 4791;
     private static final int MEETING_PORT = 7200;
+    private static final int MTU = 1024;
     private static final int OPERATIONS = 1000;
     /** rxe retries without end at a count of 7, and has no other timer to repair a loss. */
     private static final Duration GUEST_ACK_TIMEOUT = Duration.ofMillis(60);
@@ -78,9 +80,21 @@ final class RxeInterop {
     }
 
     private static void run(Party party, Duration ackTimeout, boolean lossy) throws IOException, InterruptedException {
-        MixedTraffic.run(party, OPERATIONS, ackTimeout);
+        // rxe does not answer the repeat of an empty read.
+        MixedTraffic.run(party, OPERATIONS, lossy ? 1 : 0, ackTimeout,
+                party.side == 0 ? RxeInterop::upsetsRxesResponder : RxeInterop::upsetsRxesRequester);
         UnreliableTraffic.run(party, QueuePairType.UD, lossy);
         UnreliableTraffic.run(party, QueuePairType.UC, lossy);
+    }
+
+    /** After an empty write or read, rxe answers the repeat of an earlier read with an access error. */
+    private static boolean upsetsRxesResponder(Operation operation, int length) {
+        return length == 0 && (operation.isWrite() || operation == Operation.READ);
+    }
+
+    /** If the ACK of an earlier request comes again within a read's answer, rxe ends the read there, with success. */
+    private static boolean upsetsRxesRequester(Operation operation, int length) {
+        return operation == Operation.READ && length > MTU;
     }
 
     /** The kernel must answer the greeting as a stranger does. */
