@@ -155,7 +155,7 @@ public final class Completion {
     }
 
     VerbsException failure() {
-        VerbsException first = status() == CompletionStatus.WR_FLUSH_ERR ? queuePair().failure().orElse(null) : null;
+        VerbsException first = status() == CompletionStatus.WR_FLUSH_ERR ? queuePair().control.causeOfFlush() : null;
         return new VerbsException(Reason.REQUEST_FAILED,
                 (isReceive() ? "Receive " : "Request ") + id + " on " + queuePair()
                         + " ended with " + status() + ": " + status().meaning()

@@ -179,6 +179,11 @@ public final class Connection implements AutoCloseable {
         }
     }
 
+    @Nullable
+    VerbsException reportedEnd() {
+        return reports.end();
+    }
+
     boolean wasEstablished() {
         return wasEstablished;
     }

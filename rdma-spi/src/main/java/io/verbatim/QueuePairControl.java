@@ -34,6 +34,14 @@ final class QueuePairControl {
         return failure.get();
     }
 
+    /** A connection acts on its provider's report only when it is asked or watched, so this looks at the report too. */
+    @Nullable
+    VerbsException causeOfFlush() {
+        VerbsException first = failure.get();
+        Connection owner = connection;
+        return first != null || owner == null ? first : owner.reportedEnd();
+    }
+
     /** Whether every send gets a completion, signalled or not. */
     boolean isFlushing() {
         return state == QueuePairState.ERROR || state == QueuePairState.SQE;

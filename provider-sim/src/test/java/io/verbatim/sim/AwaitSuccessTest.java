@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import io.verbatim.CompletionQueue;
 import io.verbatim.ConnectedPair;
 import io.verbatim.Device;
+import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
@@ -33,6 +34,18 @@ class AwaitSuccessTest {
             pair.client().queuePair().postSend(write.remote(0, 0));
             assertThatExceptionOfType(VerbsException.class).isThrownBy(() -> completions.awaitSuccess(1, Sim.PATIENCE))
                     .withMessageContaining("REM_ACCESS_ERR");
+        }
+    }
+
+    @Test
+    void aFlushSaysWhyThoughNothingWatchesTheConnection() throws InterruptedException {
+        try (Device device = Sim.open(); ConnectedPair pair = ConnectedPair.open(device)) {
+            pair.server().queuePair().postReceive(new ReceiveRequest().receive());
+            pair.client().connection().disconnect();
+
+            assertThatExceptionOfType(VerbsException.class)
+                    .isThrownBy(() -> pair.server().completions().awaitSuccess(1, Sim.PATIENCE))
+                    .withMessageContaining("WR_FLUSH_ERR").withMessageContaining("The first cause");
         }
     }
 }
