@@ -25,6 +25,8 @@ public final class Examples {
             + " offer FILE HOST PORT; download FILE HOST PORT; shuffle [FILES CONNECTIONS];"
             + " shuffle-serve FOLDER HOST PORT; shuffle-fetch CONNECTIONS HOST PORT.";
 
+    private static volatile boolean stopping;
+
     private Examples() {
     }
 
@@ -34,6 +36,7 @@ public final class Examples {
                 StoreDemo.run(Configuration.load());
             } else {
                 try (Device device = Rdma.open()) {
+                    Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(device)));
                     run(device, arguments);
                 }
             }
@@ -78,8 +81,18 @@ public final class Examples {
         return number;
     }
 
+    /** On Ctrl-C. Any thread may close a device under traffic; what fails because of that is no news. */
+    private static void stop(Device device) {
+        stopping = true;
+        Thread.setDefaultUncaughtExceptionHandler((_, _) -> {
+        });
+        device.close();
+    }
+
     private static void exit(int status, @Nullable String message) {
-        System.err.println("examples: " + message);
+        if (!stopping) {
+            System.err.println("examples: " + message);
+        }
         System.exit(status);
     }
 }

@@ -42,7 +42,7 @@ public final class FileReceiver {
         if (Files.exists(target)) {
             throw new FileAlreadyExistsException(target.toString());
         }
-        Path partial = Files.createTempFile(target.toAbsolutePath().getParent(), "download", ".part");
+        Path partial = Files.createFile(target.resolveSibling(target.getFileName() + ".part"));
         partial.toFile().deleteOnExit();
         try (CompletionQueue completions = device.createCompletionQueue(DEPTH + 1);
                 ProtectionDomain domain = device.allocateDomain()) {
