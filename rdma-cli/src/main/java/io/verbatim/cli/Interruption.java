@@ -14,7 +14,7 @@ final class Interruption implements AutoCloseable {
     Interruption() {
         Thread worker = Thread.currentThread();
         hook = new Thread(() -> stop(worker), "ctrl-c");
-        Runtime.getRuntime().addShutdownHook(hook);
+        unlessExiting(() -> Runtime.getRuntime().addShutdownHook(hook));
     }
 
     static void await(Thread thread, Duration timeout) {
@@ -28,10 +28,15 @@ final class Interruption implements AutoCloseable {
     @Override
     public void close() {
         closed.countDown();
+        unlessExiting(() -> Runtime.getRuntime().removeShutdownHook(hook));
+    }
+
+    private static void unlessExiting(Runnable changeOfHooks) {
         try {
-            Runtime.getRuntime().removeShutdownHook(hook);
+            changeOfHooks.run();
         } catch (IllegalStateException exiting) {
             // What failed on the way out is no news to the user. The JVM halts when the hook returns.
+            boolean _ = Thread.interrupted();
             await(Thread.currentThread(), Duration.ofSeconds(GRACE_SECONDS));
         }
     }

@@ -68,7 +68,7 @@ final class PerfCommand extends Subcommand {
     }
 
     @Override
-    boolean run(ProviderRegistry providers) {
+    boolean run(ProviderRegistry providers) throws InterruptedException {
         if (timeout <= 0) {
             throw mistake("--timeout must be positive");
         }
@@ -77,7 +77,7 @@ final class PerfCommand extends Subcommand {
         }
         boolean serves = listen != null || second;
         Setup setup = serves && test == null ? null : options.setup(workload(), this::mistake);
-        try (Interruption _ = new Interruption(); Arena arena = Arena.ofShared()) {
+        try (Arena arena = Arena.ofShared()) {
             if (serves) {
                 serve(providers, arena, setup == null ? null : setup.workload());
             } else if (server != null) {
@@ -88,8 +88,6 @@ final class PerfCommand extends Subcommand {
                 measureAgainstSecondProcess(providers, arena, Objects.requireNonNull(setup));
             }
             return true;
-        } catch (InterruptedException stopped) {
-            return false;
         }
     }
 

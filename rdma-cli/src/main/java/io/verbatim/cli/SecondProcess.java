@@ -73,6 +73,15 @@ final class SecondProcess implements AutoCloseable {
 
     @Override
     public void close() {
+        // After Ctrl-C it still gets its time to remove its files.
+        boolean interrupted = Thread.interrupted();
+        stop();
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void stop() {
         try {
             process.getOutputStream().close();
             if (process.waitFor(GRACE)) {

@@ -65,11 +65,13 @@ abstract class Subcommand implements Callable<Integer> {
     abstract boolean run(ProviderRegistry providers) throws InterruptedException;
 
     @Override
-    public final Integer call() throws InterruptedException, IOException {
+    public final Integer call() throws IOException {
         ClassLoader usual = Thread.currentThread().getContextClassLoader();
-        try (URLClassLoader loader = new URLClassLoader(providerUrls(), usual)) {
+        try (Interruption _ = new Interruption(); URLClassLoader loader = new URLClassLoader(providerUrls(), usual)) {
             Thread.currentThread().setContextClassLoader(loader);
             return run(ProviderRegistry.discover(loader)) ? 0 : Main.FAILURE;
+        } catch (InterruptedException stopped) {
+            return Main.FAILURE;
         } finally {
             Thread.currentThread().setContextClassLoader(usual);
         }

@@ -120,6 +120,7 @@ final class Run {
             late.setStackTrace(thread.getStackTrace());
             return late;
         } catch (InterruptedException interrupted) {
+            letClose(thread);
             Thread.currentThread().interrupt();
             throw new VerbsException(INVALID_STATE, "The conformance run was interrupted.", interrupted);
         } finally {
@@ -136,6 +137,16 @@ final class Run {
                     "The driver broke a hardware rule, which the log names. The counter " + FAULTS);
             assertEquals(peerFaults, faultsOf(bench.peerDevice()).orElse(peerFaults),
                     "The peer's driver broke a hardware rule, which the log names. Its counter " + FAULTS);
+        }
+    }
+
+    /** Stops a case, and waits while it closes its devices and removes its files. */
+    private void letClose(Thread running) {
+        running.interrupt();
+        try {
+            running.join(setup.patience());
+        } catch (InterruptedException again) {
+            // The caller will not wait.
         }
     }
 

@@ -92,11 +92,14 @@ final class Exchange {
         stopped = true;
         selector.wakeup();
         // The LID must not be freed while the thread can still make files in its name.
-        boolean interrupted = Thread.interrupted();
-        try {
-            thread.join(LONGEST_STOP);
-        } catch (InterruptedException again) {
-            interrupted = true;
+        boolean interrupted = false;
+        long deadline = System.nanoTime() + LONGEST_STOP.toNanos();
+        while (thread.isAlive() && deadline - System.nanoTime() > 0) {
+            try {
+                thread.join(Duration.ofNanos(deadline - System.nanoTime()));
+            } catch (InterruptedException impatient) {
+                interrupted = true;
+            }
         }
         if (interrupted) {
             Thread.currentThread().interrupt();
