@@ -42,6 +42,9 @@ final class ConformanceCommand extends Subcommand {
 
     @Override
     boolean run(ProviderRegistry providers) {
+        if (patience != null && patience <= 0) {
+            throw mistake("--patience must be positive");
+        }
         Configuration near = configuration();
         Conformance suite = Conformance.of(near);
         suite = peerAssignments.isEmpty() ? suite : suite.withPeer(withAssignments(near, "--peer", peerAssignments));

@@ -41,7 +41,7 @@ public final class Main {
                     if (!(failure instanceof VerbsException || failure instanceof CommandFailure)) {
                         throw failure;
                     }
-                    command.getErr().println(PREFIX + failure.getMessage());
+                    complain(command, String.valueOf(failure.getMessage()));
                     return FAILURE;
                 });
     }
@@ -51,9 +51,13 @@ public final class Main {
         if (command.getParent() == null && !(mistake instanceof UnmatchedArgumentException)) {
             command.usage(command.getErr());
         } else {
-            command.getErr().println(PREFIX + mistake.getMessage() + ". See "
-                    + command.getCommandSpec().qualifiedName() + " --help.");
+            complain(command, Mistakes.describe(mistake));
         }
         return USAGE;
+    }
+
+    /** One line, even if it quotes an argument with a line break. */
+    private static void complain(CommandLine command, String message) {
+        command.getErr().println(PREFIX + message.replaceAll("\\R", " "));
     }
 }

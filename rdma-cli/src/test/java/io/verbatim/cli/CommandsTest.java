@@ -100,7 +100,11 @@ class CommandsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             demo --provder sim                       | 2 | --provder
-            dmeo                                     | 2 | dmeo
+            perf send-lat --provder sim              | 2 | Unknown option '--provder'. Did you mean --provider
+            dmeo                                     | 2 | Unknown command 'dmeo'
+            demo extra                               | 2 | Unexpected argument 'extra'
+            plan --queue-pairs many                  | 2 | 'many' is not a whole number
+            conformance --patience 0                 | 2 | --patience must be positive
             demo --provider nope                     | 1 | sim
             demo --set colour=red                    | 1 | colour
             demo --set colour                        | 2 | KEY=VALUE

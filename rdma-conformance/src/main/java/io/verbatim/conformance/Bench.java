@@ -183,6 +183,8 @@ public final class Bench {
 
     public End connect(Site from, QueuePairSpec fromSpec, Site to, QueuePairSpec toSpec, ConnectionOptions options) {
         if (fromSpec.type() == QueuePairType.RC && !has(Need.MANUAL_CONNECTION)) {
+            assertTrue(has(Need.CONNECTION_MANAGEMENT),
+                    "Nothing can connect: that takes the feature MANUAL_CONNECTION or CONNECTION_MANAGEMENT");
             return establish(from, fromSpec, to, toSpec, options);
         }
         QueuePair first = from.domain().createQueuePair(fromSpec);

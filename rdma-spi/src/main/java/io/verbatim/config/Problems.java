@@ -25,9 +25,9 @@ public final class Problems {
     }
 
     public static VerbsException unknownKey(Entry entry, Collection<String> validKeys) {
-        String guess = nearest(entry.key(), validKeys).map(key -> " Did you mean " + key + "?").orElse("");
-        return of("Unknown key '%s' (from %s).%s Valid keys: %s.".formatted(entry.key(), entry.origin(), guess,
-                String.join(", ", validKeys)));
+        String help = nearest(entry.key(), validKeys).map(key -> "Did you mean " + key + "?")
+                .orElseGet(() -> "Valid keys: " + String.join(", ", validKeys) + ".");
+        return of("Unknown key '%s' (from %s). %s".formatted(entry.key(), entry.origin(), help));
     }
 
     /** The key of which {@code written} looks like a misspelling. */

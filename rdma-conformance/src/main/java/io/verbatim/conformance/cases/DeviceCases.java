@@ -98,7 +98,7 @@ final class DeviceCases {
     @Case("1.2")
     static void theActivePortHasDistinctGidEntries(Bench bench) {
         List<GidEntry> gids = bench.device().defaultPort().gids();
-        assertFalse(gids.isEmpty());
+        assertFalse(gids.isEmpty(), "The port has no GID");
         assertEquals(gids.size(), gids.stream().map(GidEntry::index).distinct().count());
         gids.forEach(entry -> assertNotEquals(Gid.of(0, 0), entry.gid()));
     }
@@ -113,8 +113,9 @@ final class DeviceCases {
     static void hasTheBasicsOfRc(Bench bench) {
         Capabilities capabilities = bench.device().capabilities();
         assertTrue(capabilities.operations(QueuePairType.RC)
-                .containsAll(Set.of(Operation.SEND, Operation.WRITE, Operation.READ)));
-        assertTrue(bench.has(Need.MANUAL_CONNECTION) || bench.has(Need.CONNECTION_MANAGEMENT));
+                .containsAll(Set.of(Operation.SEND, Operation.WRITE, Operation.READ)), "RC lacks SEND, WRITE or READ");
+        assertTrue(bench.has(Need.MANUAL_CONNECTION) || bench.has(Need.CONNECTION_MANAGEMENT),
+                "The device has neither MANUAL_CONNECTION nor CONNECTION_MANAGEMENT");
         for (Limit limit : List.of(Limit.QUEUE_PAIRS, Limit.COMPLETION_QUEUES, Limit.DOMAINS, Limit.REGIONS,
                 Limit.QUEUE_DEPTH, Limit.COMPLETIONS, Limit.SEND_BUFFERS, Limit.READ_BUFFERS, Limit.RECEIVE_BUFFERS,
                 Limit.MESSAGE_BYTES, Limit.REGION_BYTES, Limit.INITIATOR_DEPTH, Limit.RESPONDER_DEPTH)) {
