@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The end of one request ({@code ibv_wc}): a reused view, valid only while its handler runs.
  *
- * <p>Its completion queue owns it, and only the handler's thread may read it: copy out what is needed later. A failed
+ * <p>Its completion queue owns it, and only the handler's thread may read it: {@link #copy()} what is needed later. A failed
  * request is a completion like any other, and throws ({@code REQUEST_FAILED}) only through {@link #requireSuccess()}
  * and {@link #operation()}.
  */
@@ -126,6 +126,21 @@ public final class Completion {
     /** For a received datagram: whether its first 40 bytes hold a routing header. */
     public boolean hasRoutingHeader() {
         return isReceive() && routingHeader;
+    }
+
+    /** A copy that stays valid, for any thread. Nothing detects a view that is kept: it shows a later completion. */
+    public Completion copy() {
+        Completion copy = new Completion();
+        copy.owner = owner;
+        copy.id = id;
+        copy.kind = kind;
+        copy.length = length;
+        copy.detail = detail;
+        copy.sourceQueuePair = sourceQueuePair;
+        copy.sourceLid = sourceLid;
+        copy.serviceLevel = serviceLevel;
+        copy.routingHeader = routingHeader;
+        return copy;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.verbatim;
 
+import io.verbatim.VerbsException.Reason;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -18,10 +19,13 @@ final class CompletionBudget {
     void reserve(long entries, @Nullable SharedReceiveQueue shared) {
         long needed = entries + (shared == null || sharers.containsKey(shared) ? 0 : shared.depth());
         if (reserved + needed > spec.capacity() && !spec.overcommit()) {
-            throw Require.invalid("The queue pair could overrun its completion queue: it needs " + needed
-                    + " entries, and " + (spec.capacity() - reserved) + " of " + spec.capacity() + " are not yet"
-                    + " reserved. Make the completion queue larger or the work queues shallower, or create it with"
-                    + " CompletionQueueSpec.withOvercommit().");
+            // What fits an empty queue is refused because of load, which a server may answer by rejecting the peer.
+            throw new VerbsException(needed > spec.capacity() ? Reason.INVALID_ARGUMENT : Reason.EXHAUSTED,
+                    "The queue pair could overrun its completion queue: it needs " + needed + " entries (one for each"
+                            + " request, and one for a keep-alive probe if that is on), and "
+                            + (spec.capacity() - reserved) + " of " + spec.capacity() + " are not yet reserved. Make"
+                            + " the completion queue larger or the work queues shallower, or create it with"
+                            + " CompletionQueueSpec.withOvercommit().");
         }
         reserved += needed;
         if (shared != null) {

@@ -83,7 +83,7 @@ final class ConfiguredProviders {
 
     String brokenNote() {
         return broken.stream().map(info -> " Provider %s could not be loaded: %s".formatted(info.name(),
-                info.unavailableReason().orElseThrow())).collect(Collectors.joining());
+                info.unavailabilityCause().orElseThrow().getMessage())).collect(Collectors.joining());
     }
 
     /** Other shared keys may lie unused, but a test whose faults never came would pass for nothing. */

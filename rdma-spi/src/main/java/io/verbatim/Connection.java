@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
  * watches it, or its state is asked for.
  *
  * <p>The caller closes it, also after it has ended; closing its domain does so too. Thread-safe, unless its queue pair
- * is without locks. It ends with {@code DISCONNECTED} if all went well, and else with a cause such as {@code REJECTED},
- * {@code UNREACHABLE}, {@code TIMED_OUT} or {@code REQUEST_FAILED}.
+ * is without locks. An attempt ends with a cause such as {@code REJECTED}, {@code UNREACHABLE} or {@code TIMED_OUT},
+ * and an established connection with {@code DISCONNECTED}, {@code CONNECTION_LOST} or {@code REQUEST_FAILED}. To get
+ * from a completion to its connection, {@link QueuePair#attach attach} it, or an object that holds it.
  */
 public final class Connection implements AutoCloseable {
     /** The stages, in order. Any may be followed by {@link #ENDED}. */

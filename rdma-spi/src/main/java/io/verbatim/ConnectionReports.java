@@ -62,7 +62,7 @@ final class ConnectionReports implements ConnectionEvents {
     public void ended(VerbsException cause) {
         synchronized (this) {
             if (end == null) {
-                end = cause;
+                end = established && cause.reason() == Reason.UNREACHABLE ? Failures.lost(cause) : cause;
             }
         }
         signal.raise();

@@ -6,6 +6,7 @@ import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.RequestDriver;
 import java.net.InetSocketAddress;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +96,16 @@ public final class ConnectionRequest implements AutoCloseable {
     ConnectionRequest handedOut() {
         device.lifetime.run(() -> lifetime = device.lifetime.dependent(this, Lifetime.Stage.LISTENER, this::close));
         return this;
+    }
+
+    /** Rejects it if the handler throws without an answer, so that the peer need not wait for its timeout. */
+    void handTo(Consumer<ConnectionRequest> handler) {
+        try {
+            handler.accept(handedOut());
+        } catch (RuntimeException | Error failure) {
+            close();
+            throw failure;
+        }
     }
 
     ConnectionDriver acceptWith(QueuePairDriver queuePair, ConnectionOptions options, ConnectionEvents events) {

@@ -19,7 +19,8 @@ final class Diagnosis {
     static List<Finding> of(List<LoadedProvider> loaded, List<ProviderInfo> broken, Configuration configuration) {
         Diagnosis diagnosis = new Diagnosis();
         for (ProviderInfo info : broken) {
-            diagnosis.add(Finding.warning("Provider " + info.name(), info.unavailableReason().orElseThrow(),
+            diagnosis.add(Finding.warning("Provider " + info.name(),
+                    String.valueOf(info.unavailabilityCause().orElseThrow().getMessage()),
                     REPAIR));
         }
         try {

@@ -16,6 +16,11 @@ final class Failures {
                 + ". Its capabilities() say what it has.");
     }
 
+    /** The same failure, as the loss of a peer that was connected. */
+    static VerbsException lost(VerbsException failure) {
+        return new VerbsException(Reason.CONNECTION_LOST, String.valueOf(failure.getMessage()), failure.getCause());
+    }
+
     /** A stored failure, with the stack of the thread that now learns of it. */
     static VerbsException again(VerbsException stored) {
         return new VerbsException(stored.reason(), String.valueOf(stored.getMessage()), stored);

@@ -71,13 +71,19 @@ public final class Poller implements AutoCloseable {
         return add(queue, Watches.of(this, queue, handler));
     }
 
-    /** The handler must answer each request, at once or later. If the listener fails, polling throws why. */
+    /**
+     * The handler must answer each request, at once or later; if it throws first, the request is rejected. If the
+     * listener fails, polling throws why.
+     */
     public Registration register(Listener listener, Consumer<ConnectionRequest> handler) {
         listener.lifetime.requireOpen();
-        return add(listener, Watches.of(this, listener.requests, request -> handler.accept(request.handedOut())));
+        return add(listener, Watches.of(this, listener.requests, request -> request.handTo(handler)));
     }
 
-    /** Events from before the registration are delivered too. The connection leaves the poller when it has ended. */
+    /**
+     * Events from before the registration are delivered too. This does not {@link Connection#start() start} the
+     * connection, which leaves the poller when it has ended.
+     */
     public Registration register(Connection connection, ConnectionHandler handler) {
         return add(connection, Watches.of(this, connection, handler));
     }

@@ -49,18 +49,13 @@ public final class ProviderInfo {
         return failure == null;
     }
 
-    /** Why it is not available. */
-    public Optional<String> unavailableReason() {
-        return unavailabilityCause().map(VerbsException::getMessage);
-    }
-
-    /** The same as an exception, with what the provider threw. */
+    /** Why it is not available, with what the provider threw. */
     public Optional<VerbsException> unavailabilityCause() {
         return Optional.ofNullable(failure);
     }
 
     @Override
     public String toString() {
-        return name + unavailableReason().map(reason -> " (unavailable: " + reason + ")").orElse("");
+        return name + unavailabilityCause().map(cause -> " (unavailable: " + cause.getMessage() + ")").orElse("");
     }
 }

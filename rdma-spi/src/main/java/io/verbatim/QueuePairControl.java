@@ -110,15 +110,16 @@ final class QueuePairControl {
         if (completion.status() != CompletionStatus.WR_FLUSH_ERR) {
             Jfr.failed(completion);
             if (failure.get() == null) {
-                noteFailure(completion.failure());
+                VerbsException cause = completion.failure();
+                noteFailure(completion.status() == CompletionStatus.RETRY_EXC_ERR ? Failures.lost(cause) : cause);
             }
         }
     }
 
     void onProbeCompleted(CompletionStatus status) {
         if (status != CompletionStatus.SUCCESS && status != CompletionStatus.WR_FLUSH_ERR) {
-            noteFailure(new VerbsException(Reason.UNREACHABLE, "The keep-alive probe of " + queuePair + " ended with "
-                    + status + ": " + status.meaning() + "."));
+            noteFailure(new VerbsException(Reason.CONNECTION_LOST, "The keep-alive probe of " + queuePair
+                    + " ended with " + status + ": " + status.meaning() + "."));
         }
     }
 

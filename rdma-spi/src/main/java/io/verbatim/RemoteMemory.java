@@ -1,5 +1,7 @@
 package io.verbatim;
 
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,18 @@ public final class RemoteMemory {
         ByteBuffer buffer = Encodings.open("RemoteMemory", bytes, ENCODED_BYTES, HEADER);
         int key = buffer.getInt();
         return of(buffer.getLong(), buffer.getLong(), key);
+    }
+
+    /** Reads the 24 bytes at {@code offset}, as from a message. */
+    public static RemoteMemory decode(MemorySegment source, long offset) {
+        Require.within("the source", offset, ENCODED_BYTES, source.byteSize());
+        return decode(source.asSlice(offset, ENCODED_BYTES).toArray(ValueLayout.JAVA_BYTE));
+    }
+
+    /** Writes the 24 bytes at {@code offset}, as into a message. */
+    public void encode(MemorySegment target, long offset) {
+        Require.within("the target", offset, ENCODED_BYTES, target.byteSize());
+        MemorySegment.copy(encode(), 0, target, ValueLayout.JAVA_BYTE, offset, ENCODED_BYTES);
     }
 
     public byte[] encode() {

@@ -193,6 +193,7 @@ public final class SendRequest {
 
     /** Any number; the completion gives it back. 0 unless set. */
     public SendRequest id(long id) {
+        requireVerb();
         fields.id = id;
         return this;
     }
@@ -228,8 +229,15 @@ public final class SendRequest {
     }
 
     private SendRequest flag(int flag) {
+        requireVerb();
         fields.flags |= flag;
         return this;
+    }
+
+    private void requireVerb() {
+        if (fields.has(SendFields.NO_VERB)) {
+            throw Require.invalid("Choose a verb first, such as send or write: it clears what was set before it.");
+        }
     }
 
     private SendRequest atomic(Operation operation, long compare, long compareMask, long operand, long operandMask) {

@@ -30,14 +30,16 @@ public final class VerbsException extends RuntimeException {
         CONFIGURATION,
         /** A deadline passed. */
         TIMED_OUT,
-        /** The peer refused the connection, or nothing listens at its address. */
+        /** The peer refused the connection, or nothing listens at its address: iWARP does not always tell which. */
         REJECTED,
-        /** No route leads from the device to the peer. */
+        /** No route leads from the device to the peer, or it never answered. Nothing has reached its application. */
         UNREACHABLE,
         /** Another listener has the address. */
         ADDRESS_IN_USE,
-        /** Either side ended the connection in an orderly way. */
+        /** Either side ended the connection. A kernel does that for a process that dies, so it proves no clean exit. */
         DISCONNECTED,
+        /** A peer that was connected has died or fallen silent. Requests that were under way may have taken effect. */
+        CONNECTION_LOST,
         /** A request completed with an error, or its queue pair failed. */
         REQUEST_FAILED,
         /** The device failed, broke its contract or was removed. */

@@ -3,6 +3,7 @@ package io.verbatim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
@@ -19,6 +20,20 @@ class EncodingsTest {
 
         assertThat(HEX.formatHex(memory.encode())).isEqualTo(bytes);
         assertThat(RemoteMemory.decode(HEX.parseHex(bytes + "0000"))).isEqualTo(memory);
+    }
+
+    @Test
+    void remoteMemoryTravelsInsideAMessage() {
+        RemoteMemory memory = RemoteMemory.of(1, 2, 3);
+        byte[] message = new byte[RemoteMemory.ENCODED_BYTES + 3];
+        MemorySegment segment = MemorySegment.ofArray(message);
+
+        memory.encode(segment, 3);
+
+        assertThat(message).startsWith(0, 0, 0).endsWith(memory.encode());
+        assertThat(RemoteMemory.decode(segment, 3)).isEqualTo(memory);
+        assertThatThrownBy(() -> memory.encode(segment, 4)).hasMessageContaining("outside the target");
+        assertThatThrownBy(() -> RemoteMemory.decode(segment, 4)).hasMessageContaining("outside the source");
     }
 
     @Test

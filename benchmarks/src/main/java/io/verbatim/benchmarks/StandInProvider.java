@@ -26,6 +26,11 @@ record StandInProvider(StandIn device, StandInKernel kernel) implements Provider
     }
 
     @Override
+    public Kind kind() {
+        return Kind.SOFTWARE;
+    }
+
+    @Override
     public String name() {
         return device.type().provider();
     }

@@ -27,6 +27,11 @@ public final class IbverbsProvider implements Provider {
     }
 
     @Override
+    public Kind kind() {
+        return Kind.ADAPTER;
+    }
+
+    @Override
     public String name() {
         return NAME;
     }

@@ -12,7 +12,8 @@ final class ProvidersCommand extends Subcommand {
         List<ProviderInfo> all = providers.providers(configuration());
         for (ProviderInfo info : all) {
             say("%-8s %s".formatted(info.name(), info.description()));
-            say("         " + info.unavailableReason().map(reason -> "Unavailable: " + reason).orElse("Available."));
+            say("         " + info.unavailabilityCause().map(Throwable::getMessage)
+                    .map(reason -> "Unavailable: " + reason).orElse("Available."));
             if (info.name().equalsIgnoreCase(provider)) {
                 info.options().forEach(option -> say("         %s: %s Values: %s. Default: %s.".formatted(
                         option.key(info.name()), option.description(), option.validValues(),
@@ -28,7 +29,8 @@ final class ProvidersCommand extends Subcommand {
 
     private static Fields describe(ProviderInfo info) {
         return Fields.of("name", info.name()).and("description", info.description())
-                .and("available", info.isAvailable()).and("reason", info.unavailableReason().orElse(null))
+                .and("available", info.isAvailable())
+                .and("reason", info.unavailabilityCause().map(Throwable::getMessage).orElse(null))
                 .and("emulatedBackend", info.hasEmulatedBackend())
                 .and("options", info.options().stream()
                         .map(option -> Fields.of("key", option.key(info.name()))

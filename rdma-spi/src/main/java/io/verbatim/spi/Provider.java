@@ -37,9 +37,8 @@ public interface Provider {
     /** Implement as {@code return SPI_VERSION;}, which records the version that the provider was built for. */
     int spiVersion();
 
-    default Kind kind() {
-        return Kind.ADAPTER;
-    }
+    /** An {@link Kind#ADAPTER} with an active device is chosen before any software provider. */
+    Kind kind();
 
     /** Among providers of one kind that have an active device, the automatic choice takes the highest. */
     default int priority() {

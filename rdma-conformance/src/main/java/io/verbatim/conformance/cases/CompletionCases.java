@@ -3,6 +3,7 @@ package io.verbatim.conformance.cases;
 import static io.verbatim.CompletionStatus.SUCCESS;
 import static io.verbatim.QueuePairState.RESET;
 import static io.verbatim.QueuePairState.RTS;
+import static io.verbatim.VerbsException.Reason.EXHAUSTED;
 import static io.verbatim.VerbsException.Reason.INVALID_ARGUMENT;
 import static io.verbatim.VerbsException.Reason.INVALID_STATE;
 import static io.verbatim.VerbsException.Reason.REQUEST_FAILED;
@@ -188,7 +189,7 @@ final class CompletionCases {
         ProtectionDomain domain = bench.near().domain();
         domain.createQueuePair(spec);
         QueuePair second = domain.createQueuePair(spec);
-        assertRefused(INVALID_ARGUMENT, () -> domain.createQueuePair(spec.withDepths(1, 1)), "overrun");
+        assertRefused(EXHAUSTED, () -> domain.createQueuePair(spec.withDepths(1, 1)), "overrun");
         second.close();
         assertEquals(RESET, domain.createQueuePair(spec).state());
     }

@@ -4,10 +4,10 @@ import static io.verbatim.CompletionStatus.REM_ACCESS_ERR;
 import static io.verbatim.CompletionStatus.WR_FLUSH_ERR;
 import static io.verbatim.QueuePairState.ERROR;
 import static io.verbatim.QueuePairState.RESET;
+import static io.verbatim.VerbsException.Reason.CONNECTION_LOST;
 import static io.verbatim.VerbsException.Reason.DISCONNECTED;
 import static io.verbatim.VerbsException.Reason.INVALID_STATE;
 import static io.verbatim.VerbsException.Reason.REQUEST_FAILED;
-import static io.verbatim.VerbsException.Reason.UNREACHABLE;
 import static io.verbatim.conformance.Expect.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -166,7 +166,7 @@ final class DisconnectCases {
         End near = Call.place(bench, bench.listen(bench.peerDevice()), options).accept();
         // Nothing polls or watches the far end, so nothing there tells the connection manager of this failure.
         near.peer().post(Steps.sendWithWrongKey(near.peer()));
-        Call.assertEnds(bench, near.connection(), UNREACHABLE, DISCONNECTED);
+        Call.assertEnds(bench, near.connection(), CONNECTION_LOST, DISCONNECTED);
     }
 
     private static void assertOrderlyEnd(Bench bench, End leaving) throws InterruptedException {

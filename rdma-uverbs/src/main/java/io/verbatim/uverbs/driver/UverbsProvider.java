@@ -69,6 +69,11 @@ public abstract class UverbsProvider implements Provider {
     }
 
     @Override
+    public final Kind kind() {
+        return Kind.ADAPTER;
+    }
+
+    @Override
     public final boolean hasEmulatedBackend() {
         return emulation().isPresent();
     }

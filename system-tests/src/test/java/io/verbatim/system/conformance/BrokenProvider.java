@@ -26,6 +26,11 @@ public final class BrokenProvider implements Provider {
     }
 
     @Override
+    public Kind kind() {
+        return Kind.SOFTWARE;
+    }
+
+    @Override
     public String name() {
         return "broken";
     }

@@ -4,6 +4,8 @@ import static io.verbatim.CompletionStatus.REM_ACCESS_ERR;
 import static io.verbatim.CompletionStatus.RETRY_EXC_ERR;
 import static io.verbatim.CompletionStatus.SUCCESS;
 import static io.verbatim.CompletionStatus.WR_FLUSH_ERR;
+import static io.verbatim.VerbsException.Reason.CONNECTION_LOST;
+import static io.verbatim.VerbsException.Reason.DISCONNECTED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbatim.Connection;
@@ -11,6 +13,7 @@ import io.verbatim.ConnectionOptions;
 import io.verbatim.QueuePairType;
 import io.verbatim.RemoteMemory;
 import io.verbatim.SendRequest;
+import io.verbatim.VerbsException;
 import java.io.UncheckedIOException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
@@ -83,7 +86,9 @@ class EveryLinkTest {
             doomed.stop();
 
             assertThat(node.run(busyAtStop.queuePair(), read)).isEqualTo(RETRY_EXC_ERR);
-            assertThat(idleAtStop.awaitEnd(Node.PATIENCE)).isPresent();
+            for (Connection lost : List.of(busyAtStop, idleAtStop)) {
+                assertThat(lost.awaitEnd(Node.PATIENCE).map(VerbsException::reason)).contains(CONNECTION_LOST);
+            }
             for (int i = 0; i < Node.DEPTH; i++) {
                 busyAtKill.queuePair().postSend(read);
             }
@@ -91,7 +96,9 @@ class EveryLinkTest {
             doomed.kill();
 
             assertThat(node.await(Node.DEPTH)).isSubsetOf(RETRY_EXC_ERR, WR_FLUSH_ERR);
-            assertThat(idleAtKill.awaitEnd(Node.PATIENCE)).isPresent();
+            // On iwarp the kernel closes a dead process's connections, as the process itself might have.
+            assertThat(idleAtKill.awaitEnd(Node.PATIENCE).orElseThrow().reason())
+                    .isIn(CONNECTION_LOST, own.contains("iwarp") ? DISCONNECTED : CONNECTION_LOST);
             try (Child successor = new Child(peer, folder)) {
                 assertThat(successor.listen(port)).isEqualTo(port);
                 Connection renewed = node.connect(address, Node.OPTIONS);
