@@ -8,8 +8,8 @@ import org.jspecify.annotations.NullMarked;
 
     uses io.verbatim.spi.Provider;
 
-    exports io.verbatim.oracle.judge;
-    exports io.verbatim.oracle.kernel;
-    exports io.verbatim.oracle.text;
-    exports io.verbatim.oracle.vendor;
+    exports io.verbatim.oracle.judge to io.verbatim.benchmarks;
+    exports io.verbatim.oracle.kernel to io.verbatim.benchmarks;
+    exports io.verbatim.oracle.text to io.verbatim.benchmarks;
+    exports io.verbatim.oracle.vendor to io.verbatim.benchmarks;
 }

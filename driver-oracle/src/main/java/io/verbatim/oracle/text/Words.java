@@ -1,7 +1,6 @@
 package io.verbatim.oracle.text;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringTokenizer;
@@ -49,16 +48,6 @@ public final class Words {
     /** How a scenario spells a constant. */
     public static String word(Enum<?> constant) {
         return constant.name().toLowerCase(Locale.ROOT);
-    }
-
-    /** The constant that {@code word} spells; {@code kind} says what it is, for the error. */
-    public static <E extends Enum<E>> E constant(Class<E> type, String word, String kind) {
-        try {
-            return Enum.valueOf(type, word.toUpperCase(Locale.ROOT));
-        } catch (IllegalArgumentException _) {
-            throw new ScenarioException("unknown " + kind + " '" + word + "'; try one of "
-                    + Arrays.stream(type.getEnumConstants()).map(Words::word).toList());
-        }
     }
 
     public boolean isEmpty() {

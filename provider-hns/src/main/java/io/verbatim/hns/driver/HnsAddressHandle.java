@@ -27,10 +27,6 @@ final class HnsAddressHandle extends UverbsAddressHandle {
     HnsAddressHandle(HnsDevice device, AddressHandleCreation creation) {
         super(creation);
         AddressVector path = creation.path();
-        if (path.gid().isEmpty()) {
-            throw new VerbsException(Reason.INVALID_ARGUMENT, "Port " + path.port()
-                    + " is on Ethernet, where a path needs a GID. Add the peer's with AddressVector.withGid.");
-        }
         // On RoCEv2 the adapter takes the DSCP alone, and sets the congestion bits itself.
         boolean routable = device.sourceGid(path).type() == GidEntry.Type.ROCE_V2;
         VendorData data = VendorData.of(0, ContextAbi.ADDRESS_REPLY_SIZE);

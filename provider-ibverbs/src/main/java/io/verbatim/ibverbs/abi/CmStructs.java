@@ -25,7 +25,6 @@ public final class CmStructs {
         public static final I64 VERBS = new I64("verbs", 0);
         public static final Bytes SRC_ADDR = new Bytes("route.addr.src_storage", 32, 128);
         public static final Bytes DST_ADDR = new Bytes("route.addr.dst_storage", 160, 128);
-        public static final U8 PORT_NUM = new U8("port_num", 348);
 
         private CmId() {
         }

@@ -33,7 +33,6 @@ public final class DeviceStructs {
         public static final I64 POST_SEND = new I64("ops.post_send", 208);
         public static final I64 POST_RECV = new I64("ops.post_recv", 216);
         public static final I32 ASYNC_FD = new I32("async_fd", 268);
-        public static final I32 NUM_COMP_VECTORS = new I32("num_comp_vectors", 272);
 
         private IbvContext() {
         }

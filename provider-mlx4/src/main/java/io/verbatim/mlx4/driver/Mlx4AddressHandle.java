@@ -1,8 +1,6 @@
 package io.verbatim.mlx4.driver;
 
 import io.verbatim.AddressVector;
-import io.verbatim.VerbsException;
-import io.verbatim.VerbsException.Reason;
 import io.verbatim.mlx4.layout.DatagramSegment;
 import io.verbatim.uverbs.driver.AddressHandleCreation;
 import io.verbatim.uverbs.driver.UverbsAddressHandle;
@@ -19,10 +17,6 @@ final class Mlx4AddressHandle extends UverbsAddressHandle {
         super(creation);
         AddressVector path = creation.path();
         boolean ethernet = creation.isEthernet();
-        if (ethernet && path.gid().isEmpty()) {
-            throw new VerbsException(Reason.INVALID_ARGUMENT, "Port " + path.port()
-                    + " is on Ethernet, where a path needs a GID. Add the peer's with AddressVector.withGid.");
-        }
         DatagramSegment.encodeOrigin(template, 0, path.port(), Mlx4Device.numberOf(creation.domain()));
         DatagramSegment.encodePath(template, path, ethernet);
         if (ethernet) {

@@ -5,8 +5,6 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.verbatim.AddressVector;
 import io.verbatim.Gid;
 import io.verbatim.GidEntry;
-import io.verbatim.VerbsException;
-import io.verbatim.VerbsException.Reason;
 import io.verbatim.mlx5.abi.DomainAbi;
 import io.verbatim.mlx5.layout.DatagramSegment;
 import io.verbatim.uverbs.VendorData;
@@ -32,9 +30,6 @@ final class Mlx5AddressHandle extends UverbsAddressHandle {
         int rate = path.staticRate() < RATES.length ? RATES[path.staticRate()] : 0;
         if (!creation.isEthernet()) {
             DatagramSegment.encodeInfiniBand(vector, path.lid(), path.sourcePathBits(), path.serviceLevel(), rate);
-        } else if (gid == null) {
-            throw new VerbsException(Reason.INVALID_ARGUMENT, "Port " + path.port()
-                    + " is on Ethernet, where a path needs a GID. Add the peer's with AddressVector.withGid.");
         } else {
             boolean udp = device.sourceGid(path).type() == GidEntry.Type.ROCE_V2;
             DatagramSegment.encodeEthernet(vector, udp ? creation.udpSourcePort() : 0, path.serviceLevel(), rate);

@@ -52,7 +52,6 @@ public final class Cqe {
     /** What the next WQE index adds to a tail. */
     public static final long NEXT_INDEX = 1 << 16;
 
-    private static final int PATH_BITS_OFFSET = 17;
     private static final int SOURCE_LID_OFFSET = 22;
     private static final int SOURCE_OFFSET = 24;
     private static final int USER_INDEX_OFFSET = 32;
@@ -72,7 +71,6 @@ public final class Cqe {
     private static final int GRH_PRESENT = 0x1000_0000;
     private static final int SERVICE_LEVEL_SHIFT = 24;
     private static final int SERVICE_LEVEL_MASK = 0xf;
-    private static final int PATH_BITS_MASK = 0x7f;
     private static final VarHandle TAIL = BE64.varHandle();
 
     private Cqe() {
@@ -176,10 +174,6 @@ public final class Cqe {
 
     public static int sourceLid(MemorySegment ring, long at) {
         return Short.toUnsignedInt(ring.get(BE16, at + SOURCE_LID_OFFSET));
-    }
-
-    public static int pathBits(MemorySegment ring, long at) {
-        return ring.get(JAVA_BYTE, at + PATH_BITS_OFFSET) & PATH_BITS_MASK;
     }
 
     public static int syndrome(MemorySegment ring, long at) {

@@ -122,10 +122,6 @@ public final class DatagramSegment {
         return (ring.get(BE32, at + ROUTE_OFFSET) & GRH) != 0;
     }
 
-    public static int gidIndex(MemorySegment ring, long at) {
-        return ring.get(BE32, at + ROUTE_OFFSET) >>> GID_INDEX_SHIFT & GID_INDEX_MASK;
-    }
-
     public static long gidHigh(MemorySegment ring, long at) {
         return ring.get(BE64, at + GID_OFFSET);
     }

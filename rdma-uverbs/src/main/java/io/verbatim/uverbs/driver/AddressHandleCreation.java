@@ -31,7 +31,7 @@ public final class AddressHandleCreation {
         return domain;
     }
 
-    /** Whether the path leaves by an Ethernet port. */
+    /** Whether the path leaves by an Ethernet port. It then has a GID. */
     public boolean isEthernet() {
         return uverbs.isEthernet(path.port());
     }

@@ -2,6 +2,8 @@ package io.verbatim.uverbs.driver;
 
 import io.verbatim.Access;
 import io.verbatim.AddressVector;
+import io.verbatim.VerbsException;
+import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.AddressHandleDriver;
 import io.verbatim.spi.DomainDriver;
 import io.verbatim.spi.QueueOwner;
@@ -67,6 +69,10 @@ public final class UverbsDomain implements DomainDriver {
 
     @Override
     public AddressHandleDriver createAddressHandle(AddressVector path) {
+        if (path.gid().isEmpty() && uverbs.isEthernet(path.port())) {
+            throw new VerbsException(Reason.INVALID_ARGUMENT, "Port " + path.port()
+                    + " is on Ethernet, where a path needs a GID. Add the peer's with AddressVector.withGid.");
+        }
         AddressHandleCreation creation = new AddressHandleCreation(device, this, path);
         return creation.resources().build(() -> device.newAddressHandle(creation));
     }

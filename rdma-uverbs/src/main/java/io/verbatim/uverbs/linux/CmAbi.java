@@ -83,7 +83,6 @@ final class CmAbi {
         Field NODE_GUID = STRUCT.u64("node_guid", 0);
         Field SRC_ADDR = STRUCT.bytes("src_addr", 136, 28);
         Field DST_ADDR = STRUCT.bytes("dst_addr", 164, 28);
-        Field PORT_NUM = STRUCT.u8("port_num", 196);
     }
 
     interface Parameters {

@@ -56,8 +56,8 @@ import org.jspecify.annotations.Nullable;
  * returns 0 or the errno; the others throw.
  */
 final class CmChannel implements AutoCloseable {
-    /** Where the kernel has put an id. The GUID and the port are 0 while it has no device. */
-    record Binding(long rawGuid, int port, InetSocketAddress local, InetSocketAddress peer) {
+    /** Where the kernel has put an id. The GUID is 0 while it has no device. */
+    record Binding(long rawGuid, InetSocketAddress local, InetSocketAddress peer) {
     }
 
     /** What one end tells the other ({@code rdma_conn_param}). */
@@ -126,7 +126,7 @@ final class CmChannel implements AutoCloseable {
     Binding binding(int id) {
         MemorySegment reply = ask(RDMA_USER_CM_CMD_QUERY_ROUTE, Query.STRUCT.createWith(Query.ID, id), Query.RESPONSE,
                 QueryRouteReply.STRUCT, "query a connection's route");
-        return new Binding(QueryRouteReply.NODE_GUID.getLong(reply), QueryRouteReply.PORT_NUM.get(reply),
+        return new Binding(QueryRouteReply.NODE_GUID.getLong(reply),
                 SocketAddresses.read(QueryRouteReply.SRC_ADDR.slice(reply)),
                 SocketAddresses.read(QueryRouteReply.DST_ADDR.slice(reply)));
     }

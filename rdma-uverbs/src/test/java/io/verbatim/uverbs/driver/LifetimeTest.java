@@ -3,7 +3,9 @@ package io.verbatim.uverbs.driver;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.verbatim.AddressVector;
 import io.verbatim.spi.CompletionQueueDriver;
+import io.verbatim.spi.DomainDriver;
 import org.junit.jupiter.api.Test;
 
 class LifetimeTest {
@@ -36,6 +38,14 @@ class LifetimeTest {
         kernel.refusing = "createCompletionQueue";
         assertThatThrownBy(() -> device.createCompletionQueue(1, false, null)).hasMessageStartingWith("Refused");
         assertThat(kernel.calls).containsExactly("allocateDma", "freeDma");
+    }
+
+    @Test
+    void noDriverMeetsAnEthernetPathWithoutAGid() {
+        DomainDriver domain = provider.open(kernel).allocateDomain();
+
+        assertThatThrownBy(() -> domain.createAddressHandle(AddressVector.fromPort(1).withLid(1)))
+                .hasMessageContaining("a path needs a GID");
     }
 
     @Test

@@ -1,2 +1,2 @@
-/** What every driver must do alike on its short paths, which the conformance cases reach only in part. */
+/** What every driver must do alike, and the conformance cases reach only in part: short paths and traces. */
 package io.verbatim.system.drivers;
