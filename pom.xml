@@ -144,8 +144,11 @@
           <!-- Later versions pass module-info.class to the jar tool of Maven's own JDK, and 17 cannot read it. -->
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.1.1</version>
-          <!-- The order of pom.properties' lines depends on Maven's JDK. -->
-          <configuration><archive><addMavenDescriptor>false</addMavenDescriptor></archive></configuration>
+          <configuration>
+            <skipIfEmpty>true</skipIfEmpty>
+            <!-- The order of pom.properties' lines depends on Maven's JDK. -->
+            <archive><addMavenDescriptor>false</addMavenDescriptor></archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -291,7 +294,6 @@
                 <configuration>
                   <classesDirectory>${project.build.directory}/apidocs</classesDirectory>
                   <classifier>javadoc</classifier>
-                  <skipIfEmpty>true</skipIfEmpty>
                 </configuration>
               </execution>
             </executions>

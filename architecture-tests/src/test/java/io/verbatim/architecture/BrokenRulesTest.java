@@ -41,7 +41,7 @@ class BrokenRulesTest {
                 field(Rule.THE_SPI_NEEDS_ONLY_SLF4J, "io.verbatim", "com.google.inject.Injector"),
                 field(Rule.THE_SPI_NEEDS_ONLY_SLF4J, "io.verbatim.spi", "io.verbatim.guice.VerbatimModule"),
                 field(Rule.ONLY_THE_TOOL_USES_LOGBACK, "io.verbatim.sim", "ch.qos.logback.classic.Level"),
-                field(Rule.THE_SUITE_USES_ONLY_THE_APPLICATIONS_API, "io.verbatim.conformance.cases",
+                field(Rule.THE_SUITE_AND_NETTY_USE_ONLY_THE_PUBLIC_API, "io.verbatim.conformance.cases",
                         "io.verbatim.spi.Provider"));
     }
 

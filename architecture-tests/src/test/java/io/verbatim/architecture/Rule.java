@@ -26,7 +26,7 @@ enum Rule {
     NO_METHOD_IS_NATIVE,
     THE_SPI_NEEDS_ONLY_SLF4J,
     ONLY_THE_TOOL_USES_LOGBACK,
-    THE_SUITE_USES_ONLY_THE_APPLICATIONS_API;
+    THE_SUITE_AND_NETTY_USE_ONLY_THE_PUBLIC_API;
 
     ArchRule definition() {
         return switch (this) {
@@ -50,8 +50,9 @@ enum Rule {
                                     "org.slf4j..").and(resideInAnyPackage("io.verbatim.guice").negate()));
             case ONLY_THE_TOOL_USES_LOGBACK -> noClasses().that(outside(Part.CLI)).should().dependOnClassesThat()
                     .resideInAPackage("ch.qos.logback..");
-            case THE_SUITE_USES_ONLY_THE_APPLICATIONS_API -> noClasses().that()
-                    .resideInAPackage("io.verbatim.conformance..").should().dependOnClassesThat()
+            case THE_SUITE_AND_NETTY_USE_ONLY_THE_PUBLIC_API -> noClasses().that()
+                    .resideInAnyPackage("io.verbatim.conformance..", "io.verbatim.netty..").should()
+                    .dependOnClassesThat()
                     .resideInAnyPackage("io.verbatim.spi..", "io.verbatim.config..");
         };
     }
