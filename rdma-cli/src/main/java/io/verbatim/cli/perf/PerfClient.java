@@ -47,7 +47,7 @@ public final class PerfClient {
         end.channel().awaitCompleted(1);
     }
 
-    /** @param time how long, or null for until the JIT has settled */
+    /** Runs for {@code time}, or until the JIT has settled if that is null. */
     public void warmUp(int size, @Nullable Duration time) throws InterruptedException {
         iterationsPerSecond = 0;
         Measurement discarded = newMeasurement(size);
@@ -59,7 +59,7 @@ public final class PerfClient {
         }
     }
 
-    /** @param progress hears of the sum so far after each round, while the clock stands */
+    /** {@code progress} hears of the sum so far after each round, while the clock stands */
     public Measurement measure(int size, long iterations, Consumer<Measurement> progress) throws InterruptedException {
         return measure(size, sum -> iterations - sum.iterations(), progress);
     }
