@@ -33,6 +33,8 @@ final class Inbox implements Runnable {
     /** The channel that got the latest packets, and may owe an ACK for them. */
     private @Nullable RoceChannel current;
     private int packetsForCurrent;
+    /** What pollers have taken in this stand-by of the link's thread, up to a batch. */
+    private int polledPackets;
 
     Inbox(RoceLink link) {
         this.link = link;
@@ -49,6 +51,7 @@ final class Inbox implements Runnable {
                     link.wire.await();
                 }
                 turn.standBy();
+                polledPackets = 0;
             } catch (IOException | RuntimeException failure) {
                 report(failure);
             }
@@ -61,7 +64,14 @@ final class Inbox implements Runnable {
             return false;
         }
         try {
-            return takeBatch(false) > 0;
+            int taken = takeBatch(false);
+            if (polledPackets < BATCH) {
+                polledPackets += taken;
+                if (polledPackets >= BATCH) {
+                    link.wire.stopWatching();
+                }
+            }
+            return taken > 0;
         } catch (IOException | RuntimeException failure) {
             report(failure);
             return false;

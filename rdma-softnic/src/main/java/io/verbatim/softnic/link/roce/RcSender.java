@@ -21,9 +21,10 @@ final class RcSender {
     private static final Logger LOG = LoggerFactory.getLogger(RcSender.class);
     private static final int SMALLEST_WINDOW = 2;
     private static final int FIRST_WINDOW = 16;
-    private static final int LARGEST_WINDOW = 64;
-    /** Within a long message, so that the window opens again before it has run empty. */
-    private static final int PACKETS_PER_ACK_REQUEST = 8;
+    private static final int LARGEST_WINDOW = 128;
+    /** A long message asks for ACKs on its way, so that the window opens again before it has run empty. */
+    private static final int ACKS_PER_WINDOW = 4;
+    private static final int FEWEST_PACKETS_PER_ACK = 8;
 
     private final Route route;
     private final RoceLink link;
@@ -35,6 +36,8 @@ final class RcSender {
     private long unanswered;
     private long next;
     private long neverSent;
+    /** The packet after the last that asked for an answer. */
+    private long lastAsked;
     private int window = FIRST_WINDOW;
     /** From a rewind until the requester offers again, which after an RNR NAK takes a while. */
     private boolean held;
@@ -56,6 +59,7 @@ final class RcSender {
             unanswered = change.get(Attribute.SEND_SEQUENCE);
             next = unanswered;
             neverSent = unanswered;
+            lastAsked = unanswered;
             flights.restart(unanswered);
             window = FIRST_WINDOW;
             recovering = false;
@@ -193,6 +197,7 @@ final class RcSender {
 
     private void goBack(int smallerWindow) {
         next = unanswered;
+        lastAsked = unanswered;
         window = smallerWindow;
         recovering = true;
         timer.stop();
@@ -239,11 +244,11 @@ final class RcSender {
     private boolean sendNext(Flights.Flight flight, long windowEnd) {
         SendEntry request = flight.request;
         long end = flight.endOfStep(next);
-        if ((end > windowEnd && next > unanswered) || request.status() != CompletionStatus.SUCCESS) {
+        // A window that has shrunk may be full of packets that ask for nothing. Then one more must go, and ask.
+        if ((end > windowEnd && lastAsked > unanswered) || request.status() != CompletionStatus.SUCCESS) {
             return false;
         }
-        boolean asks = request.fetches() || end == flight.end || end >= windowEnd
-                || end % PACKETS_PER_ACK_REQUEST == 0;
+        boolean asks = request.fetches() || end == flight.end || needsAck(end, windowEnd);
         if (request.fetches()) {
             if (flight.fetchesBefore(next) - flights.oldest().fetchesBefore(unanswered) >= readDepth
                     || (request.operation().isMaskedAtomic() && !peerHasMasks(request))) {
@@ -260,8 +265,15 @@ final class RcSender {
             timer.time(next);
         }
         next = end;
+        lastAsked = asks ? end : lastAsked;
         neverSent = Math.max(neverSent, end);
         return true;
+    }
+
+    /** Within a message. While nothing is being lost, a full window can rely on an answer that is still to come. */
+    private boolean needsAck(long end, long windowEnd) {
+        return end - lastAsked >= Math.max(FEWEST_PACKETS_PER_ACK, (windowEnd - unanswered) / ACKS_PER_WINDOW)
+                || (end >= windowEnd && (lastAsked <= unanswered || window < LARGEST_WINDOW));
     }
 
     private void sendFetch(SendEntry request, long index, long packets) {

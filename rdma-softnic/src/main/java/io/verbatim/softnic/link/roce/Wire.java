@@ -29,6 +29,7 @@ final class Wire {
     /** It never blocks, so that neither a full buffer nor an interrupt of a posting thread can stop it. */
     private final DatagramChannel socket;
     private final Selector selector;
+    private final SelectionKey key;
     private final AtomicBoolean warned = new AtomicBoolean();
     private @Nullable PacketFaults faults;
 
@@ -44,7 +45,7 @@ final class Wire {
                 .configureBlocking(false);
         receiveBufferBytes = socket.getOption(StandardSocketOptions.SO_RCVBUF);
         selector = Selector.open();
-        socket.register(selector, SelectionKey.OP_READ);
+        key = socket.register(selector, SelectionKey.OP_READ);
     }
 
     static Wire open(Endpoint local, EventCounts<PacketEvent> counts) throws IOException {
@@ -110,8 +111,15 @@ final class Wire {
 
     /** Sleeps until {@link #receive} may have something, or the wire is closed. */
     void await() throws IOException {
+        key.interestOps(SelectionKey.OP_READ);
         selector.select(_ -> {
         });
+    }
+
+    /** Takes the socket from the selector until the next {@link #await}, which spares senders its bookkeeping. */
+    void stopWatching() throws IOException {
+        key.interestOps(0);
+        selector.selectNow();
     }
 
     boolean isOpen() {
