@@ -20,8 +20,8 @@ final class Batches {
     }
 
     static VerbsException full(String kind, Object queue, int count, int free) {
-        return new VerbsException(Reason.QUEUE_FULL, "The " + kind + " queue of " + queue + " is full: " + count
-                + " requests do not fit its " + free + " free slots, and none was posted. Poll completions first, or"
+        return new VerbsException(Reason.QUEUE_FULL, "The " + kind + " queue of " + queue + " is full, and nothing"
+                + " was posted (requests: " + count + ", free slots: " + free + "). Poll completions first, or"
                 + " use the tryPost methods to get this as an answer.");
     }
 

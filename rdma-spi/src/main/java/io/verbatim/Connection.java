@@ -3,6 +3,7 @@ package io.verbatim;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.observe.Jfr;
 import io.verbatim.spi.ConnectionDriver;
+import io.verbatim.spi.linux.CmEvents;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;
@@ -167,7 +168,7 @@ public final class Connection implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "the connection " + (request == null ? "to " : "from ") + peer;
+        return "the connection " + (request == null ? "to " : "from ") + CmEvents.describe(peer);
     }
 
     Connection establishOrClose() throws InterruptedException {

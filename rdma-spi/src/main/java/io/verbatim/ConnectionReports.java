@@ -2,6 +2,7 @@ package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.ConnectionEvents;
+import io.verbatim.spi.linux.CmEvents;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +55,7 @@ final class ConnectionReports implements ConnectionEvents {
             privateData = data;
         }
         String reason = RejectReason.decode(data);
-        ended(new VerbsException(Reason.REJECTED, "The peer at " + peer + " rejected the connection"
+        ended(new VerbsException(Reason.REJECTED, "The peer at " + CmEvents.describe(peer) + " rejected the connection"
                 + (reason.isEmpty() ? ", and gave no reason." : ": " + reason)));
     }
 

@@ -5,6 +5,7 @@ import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.RequestDriver;
+import io.verbatim.spi.linux.CmEvents;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -89,7 +90,7 @@ public final class ConnectionRequest implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "the connection request from " + peer;
+        return "the connection request from " + CmEvents.describe(peer);
     }
 
     /** Called as the application takes it from the listener. */

@@ -80,6 +80,10 @@ final class DeviceChooser {
                 found.addAll(probe(provider));
             }
         }
+        if (providers.loaded().isEmpty()) {
+            throw new VerbsException(Reason.UNAVAILABLE, "Found no provider. Put one on the class path or module path, "
+                    + "such as io.verbatim:provider-sim, which needs no hardware." + reasons());
+        }
         if (found.isEmpty()) {
             throw new VerbsException(Reason.UNAVAILABLE, "Found no RDMA device. Name a provider in verbatim.provider, "
                     + "and put its jar on the class path or module path." + reasons());

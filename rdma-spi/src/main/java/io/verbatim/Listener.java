@@ -4,6 +4,7 @@ import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.ListenerDriver;
 import io.verbatim.spi.ListenerEvents;
 import io.verbatim.spi.RequestDriver;
+import io.verbatim.spi.linux.CmEvents;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -52,8 +53,9 @@ public final class Listener implements AutoCloseable {
     public Connection accept(ProtectionDomain domain, QueuePairSpec spec, ConnectionOptions options)
             throws InterruptedException {
         try (ConnectionRequest request = awaitRequest(options.timeout())
-                .orElseThrow(() -> new VerbsException(Reason.TIMED_OUT, "No peer connected to " + address + " within "
-                        + options.timeout().toMillis() + " ms."))) {
+                .orElseThrow(() -> new VerbsException(Reason.TIMED_OUT,
+                        "No peer connected to " + CmEvents.describe(address) + " within "
+                                + options.timeout().toMillis() + " ms."))) {
             return request.accept(domain, spec, options);
         }
     }
@@ -66,7 +68,7 @@ public final class Listener implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "the listener at " + address;
+        return "the listener at " + CmEvents.describe(address);
     }
 
     private void release() {

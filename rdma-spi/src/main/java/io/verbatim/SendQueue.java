@@ -279,7 +279,7 @@ final class SendQueue extends TicketRing implements QueuePairOwner {
         if (!completionDue && (count > free || (count == free && !signaled))) {
             throw new VerbsException(Reason.INVALID_STATE, "Cannot post to " + queuePair + ": its send queue would be"
                     + " full of unsignalled requests, and could never drain, since only a completion frees slots."
-                    + " Make at least one request in " + depth + " signaled(); " + free + " slots are left.");
+                    + " Make at least one request in " + depth + " signaled(). Free slots: " + free + ".");
         }
         return count <= free;
     }

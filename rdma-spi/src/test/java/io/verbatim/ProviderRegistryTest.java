@@ -163,7 +163,8 @@ class ProviderRegistryTest {
                 .hasMessageContainingAll("key 'verbatim.colour' (from --set)", "verbatim.low.depth");
         assertThatThrownBy(() -> all.open(with("verbatim.low.depth", "65").with("provider", "soft")))
                 .hasMessageContainingAll("'65' for verbatim.low.depth (from --set)", "1 to 64");
-        assertThatThrownBy(() -> ProviderRegistry.of().open(NOTHING)).hasMessageContaining("class path");
+        assertThatThrownBy(() -> ProviderRegistry.of().open(NOTHING))
+                .hasMessageContainingAll("class path", "provider-sim");
     }
 
     @Test

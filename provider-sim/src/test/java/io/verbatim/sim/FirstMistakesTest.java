@@ -37,6 +37,14 @@ class FirstMistakesTest {
     }
 
     @Test
+    void messagesWriteAnAddressAsAUserWould() throws InterruptedException {
+        Listener listener = device.listen();
+
+        assertThat(listener.toString()).matches("the listener at [\\w.]+:" + listener.address().getPort());
+        assertThat(ConnectedPair.open(device).server().connection().toString()).doesNotContain("/");
+    }
+
+    @Test
     void aCopyOutlivesTheReusedView() throws InterruptedException {
         ConnectedPair.End client = ConnectedPair.open(device).client();
         List<Completion> kept = new ArrayList<>();
