@@ -17,6 +17,9 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
     static final int BATCH = 32;
 
     private Completion[] entries = grown(new Completion[0], BATCH);
+    /** A row of completions that starts the buffer has only their ids here. The first entry is the view of them all. */
+    private final long[] rowIds = new long[BATCH];
+    private int rowEnd;
     private int next;
     private int end;
     private @Nullable VerbsException fault;
@@ -36,6 +39,7 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
 
     /** Starts again at the first entry. Only when it is empty and no handler holds a view. */
     void rewind() {
+        rowEnd = 0;
         next = 0;
         end = 0;
     }
@@ -45,15 +49,20 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
      * which saw that many under the lock and now holds none, so that the handler may post and close.
      */
     int handOver(CompletionHandler handler, Completion[] seen, int ready) {
-        int first = next;
-        if (ready == 1) {
-            return handOver(handler, seen[first], first) ? 1 : 0;
+        int index = next;
+        int stop = index + ready;
+        if (ready == 1 && index >= rowEnd) {
+            return handOver(handler, seen[index], index) ? 1 : 0;
         }
-        int delivered = ready;
-        for (int index = first; index < first + ready; index++) {
-            if (!handOver(handler, seen[index], index)) {
-                delivered--;
-            }
+        int delivered = 0;
+        Completion view = seen[0];
+        long[] ids = rowIds;
+        for (int rowStop = Math.min(stop, rowEnd); index < rowStop; index++) {
+            view.id = ids[index];
+            delivered += handOver(handler, view, index) ? 1 : 0;
+        }
+        for (; index < stop; index++) {
+            delivered += handOver(handler, seen[index], index) ? 1 : 0;
         }
         return delivered;
     }
@@ -98,7 +107,7 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
 
     boolean holdsAnyOf(QueuePair queuePair) {
         for (int i = next; i < end; i++) {
-            if (isOwn(entries[i], queuePair)) {
+            if (isOwn(entry(i), queuePair)) {
                 return true;
             }
         }
@@ -107,14 +116,14 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
 
     void discardAll() {
         for (int i = next; i < end; i++) {
-            entries[i].discard();
+            entry(i).discard();
         }
     }
 
     void discardAllOf(QueuePair queuePair) {
         for (int i = next; i < end; i++) {
-            if (isOwn(entries[i], queuePair)) {
-                entries[i].discard();
+            if (isOwn(entry(i), queuePair)) {
+                entry(i).discard();
             }
         }
     }
@@ -128,26 +137,18 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality") // As in append.
     public void sentInARow(QueuePairOwner owner, int firstTicket, int count, Operation operation) {
         SendQueue queue = (SendQueue) owner;
         boolean unusual = queue.isDraining() || queue.isProbing();
         int first = queue.widen(firstTicket);
-        Completion[] all = entries;
-        int at = end;
-        if (unusual || count <= 1 || count > all.length - at || !queue.isIssued(first + count - 1)) {
+        if (unusual || end != 0 || count <= 1 || count > BATCH || !queue.isIssued(first + count - 1)) {
             CompletionSink.super.sentInARow(owner, firstTicket, count, operation);
             return;
         }
-        for (int i = 0; i < count; i++) {
-            Completion completion = all[at + i];
-            completion.id = queue.id(first + i);
-            completion.succeeded(false, operation, 0);
-            if (completion.owner != queue) {
-                completion.owner = queue;
-            }
-        }
-        end = at + count;
+        append(queue).succeeded(false, operation, 0);
+        queue.copyIds(first, count, rowIds);
+        rowEnd = count;
+        end = count;
         queue.tail(first + count);
     }
 
@@ -179,6 +180,10 @@ final class CompletionBuffer extends QueueLock implements CompletionSink {
             completion.ended(receive, status, vendorCode);
             queue.queuePair.control.onFailure(completion);
         }
+    }
+
+    private Completion entry(int index) {
+        return entries[index < rowEnd ? 0 : index];
     }
 
     /** Returns null if the application is not to see it. */

@@ -53,6 +53,16 @@ class TicketRing extends QueueLock {
         ids[ticket & (ids.length - 1)] = id;
     }
 
+    /** Copies the ids of outstanding tickets to the start of {@code target}. */
+    final void copyIds(int first, int count, long[] target) {
+        int from = first & (ids.length - 1);
+        int beforeEnd = Math.min(count, ids.length - from);
+        System.arraycopy(ids, from, target, 0, beforeEnd);
+        if (beforeEnd < count) {
+            System.arraycopy(ids, 0, target, beforeEnd, count - beforeEnd);
+        }
+    }
+
     /** Restores the high bits of a ticket that a driver gave back. For the poller. */
     final int widen(int lowBits) {
         return tail + ((lowBits - tail) & (ids.length - 1));
