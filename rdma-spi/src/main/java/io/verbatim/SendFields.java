@@ -1,5 +1,7 @@
 package io.verbatim;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import io.verbatim.spi.AddressHandleDriver;
 import io.verbatim.spi.SendWork;
 import io.verbatim.spi.VendorVerb;
@@ -122,7 +124,12 @@ final class SendFields extends Buffers implements SendWork {
     @Override
     public void copyInline(int buffer, int from, MemorySegment target, long targetOffset, int length) {
         MemorySegment source = Objects.requireNonNull(source(buffer));
-        MemorySegment.copy(source, address(buffer) - source.address() + from, target, targetOffset, length);
+        long offset = address(buffer) - source.address() + from;
+        if (length == Long.BYTES) { // A word, such as a flag or a counter, for a third of a copy's instructions.
+            target.set(JAVA_LONG_UNALIGNED, targetOffset, source.get(JAVA_LONG_UNALIGNED, offset));
+        } else {
+            MemorySegment.copy(source, offset, target, targetOffset, length);
+        }
     }
 
     @Override

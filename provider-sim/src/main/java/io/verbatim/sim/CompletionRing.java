@@ -9,15 +9,18 @@ import io.verbatim.softnic.model.SendDescriptor;
 import io.verbatim.spi.CompletionSink;
 import io.verbatim.spi.QueuePairOwner;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Holds exactly as many completions as were asked for. Writers hold the queue's lock; the one poller takes none. */
+/**
+ * Holds exactly as many completions as were asked for. Writers hold the queue's lock; the one poller takes none. A slot
+ * names its queue pair by a number, and keeps its other references if it can, since each store would cost a GC barrier.
+ */
 final class CompletionRing implements CompletionQueueModel {
     private static final class Slot {
-        @Nullable
-        QueuePairOwner owner;
+        int owner;
         CompletionStatus status = CompletionStatus.SUCCESS;
         Operation operation = Operation.SEND;
         boolean receive;
@@ -36,6 +39,8 @@ final class CompletionRing implements CompletionQueueModel {
     private final Slot[] slots;
     private final AtomicInteger written = new AtomicInteger();
     private final AtomicInteger polled = new AtomicInteger();
+    private final BitSet joined = new BitSet();
+    private volatile @Nullable QueuePairOwner[] owners = new QueuePairOwner[2];
 
     CompletionRing(int capacity) {
         this.capacity = capacity;
@@ -50,7 +55,23 @@ final class CompletionRing implements CompletionQueueModel {
         return capacity;
     }
 
-    boolean addSend(QueuePairOwner owner, SendDescriptor send) {
+    int join(QueuePairOwner owner) {
+        int number = joined.nextClearBit(0);
+        joined.set(number);
+        if (number == owners.length) {
+            owners = Arrays.copyOf(owners, 2 * number);
+        }
+        owners[number] = owner;
+        return number;
+    }
+
+    /** Its entries have been discarded. */
+    void leave(int owner) {
+        owners[owner] = null;
+        joined.clear(owner);
+    }
+
+    boolean addSend(int owner, SendDescriptor send) {
         Slot slot = claim(owner, send, false);
         if (slot == null) {
             return false;
@@ -61,7 +82,7 @@ final class CompletionRing implements CompletionQueueModel {
         return true;
     }
 
-    boolean addReceive(QueuePairOwner owner, ReceiveDescriptor receive, boolean datagram) {
+    boolean addReceive(int owner, ReceiveDescriptor receive, boolean datagram) {
         Slot slot = claim(owner, receive, true);
         if (slot == null) {
             return false;
@@ -89,12 +110,12 @@ final class CompletionRing implements CompletionQueueModel {
     }
 
     /** Removes one queue pair's entries and keeps the order of the others, under the lock and while no poll runs. */
-    void discard(QueuePairOwner owner) {
+    void discard(int owner) {
         int kept = polled.get();
         int end = written.get();
         for (int at = kept; at != end; at++) {
             Slot slot = slots[at & mask];
-            if (!owner.equals(slot.owner)) {
+            if (slot.owner != owner) {
                 slots[at & mask] = slots[kept & mask];
                 slots[kept++ & mask] = slot;
             }
@@ -102,7 +123,7 @@ final class CompletionRing implements CompletionQueueModel {
         written.set(kept);
     }
 
-    private @Nullable Slot claim(QueuePairOwner owner, Descriptor request, boolean receive) {
+    private @Nullable Slot claim(int owner, Descriptor request, boolean receive) {
         int next = written.getPlain();
         if (next - polled.getAcquire() == capacity) {
             return null;
@@ -111,14 +132,17 @@ final class CompletionRing implements CompletionQueueModel {
         slot.owner = owner;
         slot.receive = receive;
         slot.ticket = (int) request.tag();
-        slot.status = request.status();
-        slot.operation = request.operation();
+        if (slot.status != request.status()) {
+            slot.status = request.status();
+        }
+        if (slot.operation != request.operation()) {
+            slot.operation = request.operation();
+        }
         return slot;
     }
 
-    private static void report(Slot slot, CompletionSink sink) {
-        QueuePairOwner owner = Objects.requireNonNull(slot.owner);
-        slot.owner = null;
+    private void report(Slot slot, CompletionSink sink) {
+        QueuePairOwner owner = Objects.requireNonNull(owners[slot.owner]);
         if (slot.status != CompletionStatus.SUCCESS) {
             sink.failed(owner, slot.receive, slot.ticket, slot.status, 0);
         } else if (!slot.receive) {

@@ -10,17 +10,14 @@ import java.util.concurrent.atomic.AtomicInteger;
  * its completion, which comes after its fetch.
  */
 final class ReceiveRing implements SharedReceiveQueueModel {
-    private static final int SLOT_BYTES = 2 * Integer.BYTES;
-    private static final int BUFFER_BYTES = Long.BYTES + 2 * Integer.BYTES;
+    /** A slot is a word of ticket and count, and for each buffer one of address and one of length and key. */
+    private static final int WORDS_PER_BUFFER = 2;
 
     private final int depth;
     private final int buffers;
     private final int mask;
-    private final int[] tickets;
-    private final int[] counts;
-    private final long[] addresses;
-    private final int[] lengths;
-    private final int[] keys;
+    private final int stride;
+    private final long[] words;
     private final AtomicInteger posted = new AtomicInteger();
     private int fetched;
 
@@ -29,15 +26,16 @@ final class ReceiveRing implements SharedReceiveQueueModel {
         this.buffers = buffers;
         int slots = slotsFor(depth);
         mask = slots - 1;
-        tickets = new int[slots];
-        counts = new int[slots];
-        addresses = new long[slots * buffers];
-        lengths = new int[slots * buffers];
-        keys = new int[slots * buffers];
+        stride = strideFor(buffers);
+        words = new long[slots * stride];
     }
 
     static long bytesFor(int depth, int buffers) {
-        return slotsFor(depth) * (SLOT_BYTES + (long) buffers * BUFFER_BYTES);
+        return (long) slotsFor(depth) * strideFor(buffers) * Long.BYTES;
+    }
+
+    private static int strideFor(int buffers) {
+        return 1 + buffers * WORDS_PER_BUFFER;
     }
 
     private static int slotsFor(int depth) {
@@ -46,14 +44,25 @@ final class ReceiveRing implements SharedReceiveQueueModel {
 
     /** Writes request number {@code index} of a batch, which stays unseen until {@link #publish}. */
     void stage(int index, BufferList request, int ticket) {
-        int slot = (posted.getPlain() + index) & mask;
-        tickets[slot] = ticket;
-        counts[slot] = request.bufferCount();
-        for (int i = 0; i < counts[slot]; i++) {
-            addresses[slot * buffers + i] = request.address(i);
-            lengths[slot * buffers + i] = request.length(i);
-            keys[slot * buffers + i] = request.key(i);
+        int at = ((posted.getPlain() + index) & mask) * stride;
+        int count = request.bufferCount();
+        words[at] = pair(ticket, count);
+        if (count == 1) { // Setting the loop up would cost more than its body.
+            stageBuffer(at + 1, request, 0);
+        } else {
+            for (int i = 0; i < count; i++) {
+                stageBuffer(at + strideFor(i), request, i);
+            }
         }
+    }
+
+    private void stageBuffer(int at, BufferList request, int buffer) {
+        words[at] = request.address(buffer);
+        words[at + 1] = pair(request.key(buffer), request.length(buffer));
+    }
+
+    private static long pair(int low, int high) {
+        return Integer.toUnsignedLong(low) | (long) high << Integer.SIZE;
     }
 
     /** A volatile write: either a flush that is under way sees the receives, or the poster sees the ERROR state. */
@@ -71,12 +80,21 @@ final class ReceiveRing implements SharedReceiveQueueModel {
         if (fetched == posted.get()) {
             return false;
         }
-        int slot = fetched++ & mask;
-        receive.tag(tickets[slot]);
-        for (int i = slot * buffers; i < slot * buffers + counts[slot]; i++) {
-            receive.addBuffer(addresses[i], lengths[i], keys[i]);
+        int at = (fetched++ & mask) * stride;
+        int count = (int) (words[at] >>> Integer.SIZE);
+        receive.tag((int) words[at]);
+        if (count == 1) {
+            fetchBuffer(at + 1, receive);
+        } else {
+            for (int i = 0; i < count; i++) {
+                fetchBuffer(at + strideFor(i), receive);
+            }
         }
         return true;
+    }
+
+    private void fetchBuffer(int at, ReceiveDescriptor receive) {
+        receive.addBuffer(words[at], words[at + 1] >>> Integer.SIZE, (int) words[at + 1]);
     }
 
     @Override

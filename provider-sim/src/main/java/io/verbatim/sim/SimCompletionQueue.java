@@ -35,8 +35,21 @@ final class SimCompletionQueue implements CompletionQueueDriver {
         link.expectSleep();
     }
 
+    /** Returns the number by which a queue pair's entries name it, until {@link #leave}. */
+    int join(QueuePairOwner owner) {
+        synchronized (queue) {
+            return ring.join(owner);
+        }
+    }
+
+    void leave(int owner) {
+        synchronized (queue) {
+            ring.leave(owner);
+        }
+    }
+
     /** Removes a queue pair's entries, while no poll runs. */
-    void discard(QueuePairOwner owner) {
+    void discard(int owner) {
         synchronized (queue) {
             ring.discard(owner);
         }

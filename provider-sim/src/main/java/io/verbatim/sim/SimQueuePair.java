@@ -45,11 +45,7 @@ final class SimQueuePair implements QueuePairDriver {
     public boolean postSend(SendWork[] requests, int count, int firstTicket) {
         Requester requester = queuePair.requester();
         synchronized (requester) {
-            int done = 0;
-            while (done < count && requester.writeAtOnce(requests[done], queues.isSignaled(requests[done]),
-                    firstTicket + (long) done)) {
-                done++;
-            }
+            int done = requester.express().post(requests, count, firstTicket, queues.signalAll);
             if (done < count) {
                 queues.offer(requests, done, count, firstTicket);
                 requester.ring();

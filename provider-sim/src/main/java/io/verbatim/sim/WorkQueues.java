@@ -10,7 +10,6 @@ import io.verbatim.softnic.adapter.SoftAddressHandle;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.softnic.model.ReceiveDescriptor;
 import io.verbatim.softnic.model.SendDescriptor;
-import io.verbatim.spi.QueuePairOwner;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.SendWork;
@@ -24,11 +23,13 @@ final class WorkQueues implements QueuePairModel {
             Access.REMOTE_ATOMIC);
 
     final ReceiveRing receives;
+    final boolean signalAll;
     private final QueueSizes sizes;
-    private final QueuePairOwner owner;
+    /** The queue pair's numbers in its two completion queues. */
+    private final int sender;
+    private final int receiver;
     private final SimCompletionQueue sendCompletions;
     private final SimCompletionQueue receiveCompletions;
-    private final boolean signalAll;
     private final boolean datagrams;
     private SendWork[] batch = {};
     private int batchSize;
@@ -37,16 +38,13 @@ final class WorkQueues implements QueuePairModel {
 
     WorkQueues(QueuePairSetup setup) {
         sizes = setup.sizes();
-        owner = setup.owner();
         sendCompletions = (SimCompletionQueue) setup.sendCompletions();
         receiveCompletions = (SimCompletionQueue) setup.receiveCompletions();
         signalAll = setup.signalAll();
         datagrams = setup.type() == QueuePairType.UD;
         receives = new ReceiveRing(sizes.receiveDepth(), sizes.receiveBuffers());
-    }
-
-    boolean isSignaled(SendWork work) {
-        return signalAll || work.signaled();
+        sender = sendCompletions.join(setup.owner());
+        receiver = receiveCompletions.join(setup.owner());
     }
 
     /** The doorbell that follows, on the same thread, fetches all but the first {@code done}. */
@@ -69,7 +67,7 @@ final class WorkQueues implements QueuePairModel {
         SendWork work = batch[fetched++];
         Operation operation = work.operation();
         send.operation(operation);
-        send.flags(isSignaled(work), work.solicited(), work.fenced());
+        send.flags(signalAll || work.signaled(), work.solicited(), work.fenced());
         if (operation == Operation.BIND_WINDOW) {
             describeBind(work.binding(), send);
             return true;
@@ -111,12 +109,12 @@ final class WorkQueues implements QueuePairModel {
 
     @Override
     public boolean completeSend(SendDescriptor send) {
-        return sendCompletions.ring.addSend(owner, send);
+        return sendCompletions.ring.addSend(sender, send);
     }
 
     @Override
     public boolean completeReceive(ReceiveDescriptor receive) {
-        return receiveCompletions.ring.addReceive(owner, receive, datagrams);
+        return receiveCompletions.ring.addReceive(receiver, receive, datagrams);
     }
 
     @Override
@@ -135,10 +133,12 @@ final class WorkQueues implements QueuePairModel {
     @Override
     public void close() {
         discardCompletions();
+        sendCompletions.leave(sender);
+        receiveCompletions.leave(receiver);
     }
 
     private void discardCompletions() {
-        sendCompletions.discard(owner);
-        receiveCompletions.discard(owner);
+        sendCompletions.discard(sender);
+        receiveCompletions.discard(receiver);
     }
 }

@@ -19,6 +19,7 @@ final class Accessors {
         private final Buffers buffers;
         /** Guarded by the lock, so it leaves the list only between accesses. */
         private boolean listed;
+        private @Nullable SoftRegion recent;
         private @Nullable Accessor previous;
         private @Nullable Accessor next;
 
@@ -35,10 +36,29 @@ final class Accessors {
             }
         }
 
+        /**
+         * Begins an access to the region with this key, if it holds that range and needs no care beyond its segment's
+         * own checks. An accessor always names the same domain here.
+         */
+        @Nullable
+        SoftRegion plainRegion(SoftDomain domain, int key, long address, long length) {
+            SoftRegion region = recent;
+            if (region == null || region.key != key) {
+                beginAccess();
+                region = domain.adapter.keys.region(domain, key);
+                if (region == null || region.isFragile) {
+                    return null;
+                }
+                recent = region;
+            }
+            return region.contains(address, length) ? region : null;
+        }
+
         /** Waits out the access that is under way, if any. */
         void awaitAccess() {
             synchronized (lock) {
                 buffers.forget();
+                recent = null;
                 if (listed) {
                     listed = false;
                     remove(this);

@@ -11,6 +11,7 @@ final class Backlog {
     private int oldest;
     private int unsent;
     private int end;
+    private long nextSequence;
 
     /** A blank entry, which stays spare unless {@link #append} comes next. */
     SendEntry blank() {
@@ -30,6 +31,19 @@ final class Backlog {
 
     void append() {
         end++;
+    }
+
+    /** Numbers a request that the link is about to be offered for the first time. */
+    void start(SendEntry entry) {
+        entry.started = true;
+        entry.sequence = nextSequence++;
+    }
+
+    /** Drops all requests, and numbers from 0 again. */
+    void reset() {
+        oldest = end;
+        unsent = end;
+        nextSequence = 0;
     }
 
     boolean isEmpty() {

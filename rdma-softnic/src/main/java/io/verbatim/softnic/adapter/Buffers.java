@@ -99,6 +99,16 @@ public final class Buffers {
         target.set(JAVA_LONG_UNALIGNED, to + body, last);
     }
 
+    /** Like {@link #copy}, for memory that is not fragile. Returns false if an arena has been closed. */
+    static boolean tryCopy(MemorySegment source, long from, MemorySegment target, long to, long bytes) {
+        try {
+            copy(source, from, target, to, bytes);
+            return true;
+        } catch (IllegalStateException gone) {
+            return false;
+        }
+    }
+
     private void copyPieces(Buffers target) {
         int from = 0;
         int to = 0;

@@ -20,6 +20,13 @@ public interface Channel {
     default void sendGathered() {
     }
 
+    /**
+     * Takes as many requests as it likes, without blocking, as an RC link that completes none during the call. Those
+     * that it leaves are offered to {@link #transmit}.
+     */
+    default void transmitRun(Express requests) {
+    }
+
     /** Forget every request that was taken and not acknowledged: they are offered again, in order, or flushed. */
     void rewind();
 

@@ -15,10 +15,12 @@ import org.jspecify.annotations.Nullable;
 final class DirectRequests {
     private final SoftQueuePair queuePair;
     private final Requester requester;
+    private final Accessors.Accessor accessor;
     private final PeerMemory peer;
     private final Buffers far = new Buffers();
 
-    DirectRequests(SoftQueuePair queuePair, PeerMemory peer) {
+    DirectRequests(SoftQueuePair queuePair, Accessors.Accessor accessor, PeerMemory peer) {
+        this.accessor = accessor;
         this.queuePair = queuePair;
         this.peer = peer;
         requester = queuePair.requester();
@@ -45,7 +47,7 @@ final class DirectRequests {
     boolean carryOut(SendEntry request, PeerMemory.Region target) {
         Message message = request.message;
         Buffers own = requester.buffersOf(request, 0, message.length);
-        if (own == null || !enter(target)) {
+        if (own == null || !peer.enter()) {
             return false;
         }
         long offset = message.remoteAddress - target.start();
@@ -68,41 +70,62 @@ final class DirectRequests {
         return true;
     }
 
-    /** What {@link #carryOut} does for a write of one buffer, without an entry. */
-    boolean write(SendWork work) {
-        int length = work.length(0);
-        long address = work.remoteAddress();
-        PeerMemory.Region target = peer.find(work.remoteKey(), address, length, Access.REMOTE_WRITE);
-        if (target == null || length > queuePair.adapter.largestMessage) {
+    /** The short way of {@link #carryOut}, if the request is a write of one buffer or of inline data. */
+    boolean write(SendEntry request) {
+        Message message = request.message;
+        if (message.operation != Operation.WRITE || request.status != CompletionStatus.SUCCESS) {
             return false;
         }
-        SoftRegion source = null;
-        if (!work.inline()) {
-            source = queuePair.adapter.keys.region(queuePair.domain, work.key(0));
-            if (source == null || source.isFragile || !source.contains(work.address(0), length)) {
-                return false;
-            }
+        if (request.inlineBytes > 0) {
+            return request.bufferCount == 0
+                    && write(request.staging, 0, request.inlineBytes, message.remoteKey, message.remoteAddress);
         }
-        if (!enter(target)) {
+        return request.bufferCount == 1 && write(request.firstKey, request.firstAddress, request.firstLength,
+                message.remoteKey, message.remoteAddress);
+    }
+
+    /** The same for a request that has no entry. */
+    boolean write(SendWork work) {
+        if (work.operation() != Operation.WRITE || work.bufferCount() != 1) {
+            return false;
+        }
+        return work.inline()
+                ? writeInline(work)
+                : write(work.key(0), work.address(0), work.length(0), work.remoteKey(), work.remoteAddress());
+    }
+
+    private boolean write(int localKey, long localAddress, long length, int key, long address) {
+        SoftRegion source = accessor.plainRegion(queuePair.domain, localKey, localAddress, length);
+        return source != null && length <= queuePair.adapter.largestMessage
+                && write(source.memory, localAddress - source.start, length, key, address);
+    }
+
+    private boolean write(MemorySegment source, long offset, long length, int key, long address) {
+        PeerMemory.Region target = peer.find(key, address, length, Access.REMOTE_WRITE);
+        if (target == null || !peer.enter()) {
             return false;
         }
         try {
-            if (source == null) {
-                copyInline(work, target.memory(), address - target.start(), length);
-            } else {
-                Buffers.copy(source.memory, work.address(0) - source.start, target.memory(), address - target.start(),
-                        length);
-            }
+            return Buffers.tryCopy(source, offset, target.memory(), address - target.start(), length);
+        } finally {
+            peer.leave();
+        }
+    }
+
+    private boolean writeInline(SendWork work) {
+        int length = work.length(0);
+        PeerMemory.Region target = peer.find(work.remoteKey(), work.remoteAddress(), length, Access.REMOTE_WRITE);
+        if (target == null || !peer.enter()) {
+            return false;
+        }
+        try {
+            copyInline(work, target.memory(), work.remoteAddress() - target.start(), length);
             return true;
         } catch (IllegalStateException | InternalError gone) {
             return false;
         } finally {
             peer.leave();
         }
-    }
-
-    private boolean enter(PeerMemory.Region target) {
-        return target.isRegistered() && peer.enter();
     }
 
     /** The last word lands last, as in {@link Buffers#copy}. */

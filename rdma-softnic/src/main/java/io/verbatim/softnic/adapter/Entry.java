@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A request that was fetched from a ring: its headers, its unchecked buffers, and room for bytes of its own. */
 abstract class Entry implements Descriptor {
-    private static final int FIRST_BUFFERS = 2;
+    private static final long[] NONE = {};
+    private static final int WORDS_PER_BUFFER = 3;
     private static final int LEAST_STAGING_BYTES = 64;
 
     final Message message = new Message();
@@ -20,10 +21,13 @@ abstract class Entry implements Descriptor {
     MemorySegment staging = MemorySegment.NULL;
     long bufferBytes;
 
-    private long[] addresses = new long[FIRST_BUFFERS];
-    private long[] lengths = new long[FIRST_BUFFERS];
-    private int[] keys = new int[FIRST_BUFFERS];
-    private int bufferCount;
+    // The first buffer lies in fields, since most requests have just one.
+    long firstAddress;
+    long firstLength;
+    int firstKey;
+    int bufferCount;
+    /** The address, length and key of each further one. */
+    private long[] further = NONE;
     private long tag;
     private int captureLimit;
     private boolean captured;
@@ -43,18 +47,25 @@ abstract class Entry implements Descriptor {
     /** Checks the buffers that hold the given part of the message, and lists that part. */
     final boolean resolve(SoftDomain domain, boolean writing, long from, long bytes, Buffers into) {
         into.clear();
-        if (bufferCount == 1 && bytes > 0 && bytes <= lengths[0] - from) {
-            return domain.resolveLocal(keys[0], addresses[0] + from, bytes, writing, into);
+        if (bufferCount > 0 && bytes > 0 && bytes <= firstLength - from) {
+            return domain.resolveLocal(firstKey, firstAddress + from, bytes, writing, into);
         }
+        return resolvePieces(domain, writing, from, bytes, into);
+    }
+
+    private boolean resolvePieces(SoftDomain domain, boolean writing, long from, long bytes, Buffers into) {
         long skip = from;
         long left = bytes;
         for (int i = 0; i < bufferCount && left > 0; i++) {
-            if (skip >= lengths[i]) {
-                skip -= lengths[i];
+            int at = (i - 1) * WORDS_PER_BUFFER;
+            long length = i == 0 ? firstLength : further[at + 1];
+            if (skip >= length) {
+                skip -= length;
                 continue;
             }
-            long step = Math.min(lengths[i] - skip, left);
-            if (!domain.resolveLocal(keys[i], addresses[i] + skip, step, writing, into)) {
+            long step = Math.min(length - skip, left);
+            long address = i == 0 ? firstAddress : further[at];
+            if (!domain.resolveLocal(i == 0 ? firstKey : (int) further[at + 2], address + skip, step, writing, into)) {
                 return false;
             }
             skip = 0;
@@ -64,7 +75,19 @@ abstract class Entry implements Descriptor {
     }
 
     final @Nullable SoftRegion soleRegion(SoftDomain domain) {
-        return bufferCount == 1 ? domain.adapter.keys.region(domain, keys[0]) : null;
+        return bufferCount == 1 ? domain.adapter.keys.region(domain, firstKey) : null;
+    }
+
+    /** Places a whole message that the first buffer simply takes. Returns false if there is more to it than that. */
+    final boolean placePlainly(Accessors.Accessor accessor, SoftDomain domain, MemorySegment source, long offset,
+            int bytes) {
+        if (bufferCount == 0 || bytes > firstLength || bytes <= captureLimit || status != CompletionStatus.SUCCESS) {
+            return false;
+        }
+        SoftRegion region = accessor.plainRegion(domain, firstKey, firstAddress, bytes);
+        captured = false;
+        return region != null && region.isWritable()
+                && Buffers.tryCopy(source, offset, region.memory, firstAddress - region.start, bytes);
     }
 
     /** Points {@code target} at this entry instead, if the model asked to capture a whole payload of that size. */
@@ -88,15 +111,25 @@ abstract class Entry implements Descriptor {
         if (length < 0) {
             throw new DeviceFault("A buffer has the negative length " + length);
         }
-        if (bufferCount == addresses.length) {
-            addresses = Arrays.copyOf(addresses, bufferCount * 2);
-            lengths = Arrays.copyOf(lengths, bufferCount * 2);
-            keys = Arrays.copyOf(keys, bufferCount * 2);
+        if (bufferCount == 0) {
+            firstAddress = address;
+            firstLength = length;
+            firstKey = key;
+        } else {
+            addFurther(address, length, key);
         }
-        addresses[bufferCount] = address;
-        lengths[bufferCount] = length;
-        keys[bufferCount++] = key;
+        bufferCount++;
         bufferBytes += length;
+    }
+
+    private void addFurther(long address, long length, int key) {
+        int at = (bufferCount - 1) * WORDS_PER_BUFFER;
+        if (at == further.length) {
+            further = Arrays.copyOf(further, 2 * at + WORDS_PER_BUFFER);
+        }
+        further[at] = address;
+        further[at + 1] = length;
+        further[at + 2] = key;
     }
 
     @Override

@@ -15,15 +15,17 @@ public interface PeerMemory {
 
         /** The address by which requests name the first byte. */
         long start();
-
-        boolean isRegistered();
     }
 
     /** The region, if its key, range and domain and the rights of both it and the peer's queue pair allow this. */
     @Nullable
     Region find(int key, long address, long length, Access right);
 
-    /** Keeps the peer's queue pair from changing until {@link #leave}. Returns false if it has changed already. */
+    /**
+     * Keeps the peer's queue pair from changing until {@link #leave}.
+     *
+     * @return false if it has changed already, or the region that was found last has been closed
+     */
     boolean enter();
 
     void leave();

@@ -5,12 +5,10 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbatim.AsyncEvent;
 import io.verbatim.CompletionStatus;
-import io.verbatim.Operation;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.fault.Injector;
 import io.verbatim.softnic.model.QueuePairModel;
-import io.verbatim.spi.SendWork;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
@@ -26,19 +24,16 @@ public final class Requester {
     /** Far more than a ring holds: it ends the doorbell of a broken ring that always looks valid. */
     private static final int MOST_FETCHES = 1 << 22;
 
-    /** After so many requests in a row that could have been direct, the next waits for its turn to be. */
-    private static final int MOST_DETOURS = 16;
-
     private final SoftQueuePair queuePair;
     private final QueuePairModel rings;
     private final Backlog backlog = new Backlog();
+    private final Express express;
     private final Retries retries;
     private final Injector injector;
     private final Buffers buffers = new Buffers();
     private final Accessors.Accessor accessor;
     private final Buffers atomicResult = new Buffers();
     private MemorySegment resultBytes = MemorySegment.NULL;
-    private long nextSequence;
     private int fetchesInFlight;
     private boolean advancing;
     private boolean ringing;
@@ -46,9 +41,6 @@ public final class Requester {
     private boolean draining;
     private long completedRequests;
     private long completedBytes;
-    private long directRequests;
-    private @Nullable DirectRequests direct;
-    private int detours;
 
     Requester(SoftQueuePair queuePair) {
         this.queuePair = queuePair;
@@ -56,6 +48,7 @@ public final class Requester {
         rings = queuePair.parts.model();
         injector = queuePair.adapter.injector();
         retries = new Retries(queuePair, this::onTimer);
+        express = new Express(queuePair, this, backlog, retries, accessor);
     }
 
     /** The send doorbell. */
@@ -65,8 +58,15 @@ public final class Requester {
         }
         ringing = true;
         try {
-            for (int i = 0; i < MOST_FETCHES && fetch(); i++) {
-                resume();
+            for (int i = 0; i < MOST_FETCHES; i++) {
+                SendEntry request = backlog.blank();
+                if (!fetch(request)) {
+                    break;
+                }
+                if (!express.writeAtOnce(request)) {
+                    backlog.append();
+                    resume();
+                }
             }
         } finally {
             ringing = false;
@@ -81,37 +81,8 @@ public final class Requester {
         gathering = true;
     }
 
-    /** Lets it carry requests out by itself where that memory allows, or with null no longer. */
-    public void reach(@Nullable PeerMemory memory) {
-        direct = memory == null ? null : new DirectRequests(queuePair, memory);
-    }
-
-    /**
-     * Does the commonest request, a write of one buffer with nothing before it, without fetching it from a ring.
-     *
-     * @param tag for its completion, if it is signalled
-     * @return false if it must be fetched like any other
-     */
-    public boolean writeAtOnce(SendWork work, boolean signaled, long tag) {
-        DirectRequests shortcut = direct;
-        if (shortcut == null || work.operation() != Operation.WRITE || work.bufferCount() != 1 || !backlog.isEmpty()
-                || queuePair.state() != QueuePairState.RTS || injector.isOn()) {
-            return false;
-        }
-        accessor.beginAccess();
-        if (!shortcut.write(work)) {
-            return false;
-        }
-        directRequests++;
-        completedRequests++;
-        completedBytes += work.totalLength();
-        if (signaled) {
-            SendEntry done = backlog.blank();
-            done.operation(Operation.WRITE);
-            done.tag(tag);
-            report(done);
-        }
-        return true;
+    public Express express() {
+        return express;
     }
 
     /** Does all that can be done now. A link calls it when it has room again. */
@@ -256,11 +227,8 @@ public final class Requester {
     /** Drops all requests without completing them. */
     void reset() {
         queuePair.channel().rewind();
-        while (backlog.oldest() != null) {
-            backlog.removeOldest();
-        }
+        backlog.reset();
         retries.stop();
-        nextSequence = 0;
         fetchesInFlight = 0;
     }
 
@@ -272,14 +240,12 @@ public final class Requester {
     synchronized void publishCounts() {
         queuePair.adapter.count(Counter.REQUESTS_COMPLETED, completedRequests);
         queuePair.adapter.count(Counter.REQUEST_BYTES, completedBytes);
-        queuePair.adapter.count(Counter.REQUESTS_DIRECT, directRequests);
-        directRequests = 0;
+        express.publishCounts();
         completedRequests = 0;
         completedBytes = 0;
     }
 
-    private boolean fetch() {
-        SendEntry request = backlog.blank();
+    private boolean fetch(SendEntry request) {
         try {
             if (!rings.fetchSend(request)) {
                 return false;
@@ -293,7 +259,6 @@ public final class Requester {
         if (injector.isOn()) {
             injector.requests().posted(queuePair, request);
         }
-        backlog.append();
         return true;
     }
 
@@ -315,24 +280,9 @@ public final class Requester {
         if (request.status != CompletionStatus.SUCCESS || request.isLocal()) {
             return finishWithoutLink(request);
         }
-        DirectRequests shortcut = direct;
-        PeerMemory.Region target =
-                shortcut == null || request.started || injector.isOn() ? null : shortcut.targetOf(request);
-        if (shortcut == null || target == null) {
-            detours = 0;
-        } else if (!backlog.isOldest(request)) {
-            // It must not overtake. Yet if each followed the one before it through the link, none would be direct again.
-            if (detours == MOST_DETOURS) {
-                return false;
-            }
-            detours++;
-        } else if (shortcut.carryOut(request, target)) {
-            detours = 0;
-            if (request.status == CompletionStatus.SUCCESS) {
-                directRequests++;
-                completeOldest(request, CompletionStatus.SUCCESS);
-            }
-            return true;
+        Express.Turn turn = request.started ? Express.Turn.LINK : express.offer(request);
+        if (turn != Express.Turn.LINK) {
+            return turn == Express.Turn.TAKEN;
         }
         if (!request.started && !start(request)) {
             return false;
@@ -368,8 +318,7 @@ public final class Requester {
             }
             fetchesInFlight++;
         }
-        request.started = true;
-        request.sequence = nextSequence++;
+        backlog.start(request);
         return true;
     }
 
@@ -428,7 +377,7 @@ public final class Requester {
         }
     }
 
-    private void completeOldest(SendEntry request, CompletionStatus status) {
+    void completeOldest(SendEntry request, CompletionStatus status) {
         request.fail(status);
         if (request.started && request.fetches()) {
             fetchesInFlight--;
@@ -443,7 +392,7 @@ public final class Requester {
         backlog.removeOldest();
     }
 
-    private void report(SendEntry request) {
+    void report(SendEntry request) {
         try {
             if (!queuePair.parts.sendCompletions().add(rings, request)) {
                 queuePair.fail(AsyncEvent.Type.QUEUE_PAIR_FATAL);

@@ -6,6 +6,7 @@ import io.verbatim.CompletionStatus;
 import io.verbatim.Operation;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,6 +86,20 @@ public final class Responder {
             return failReceive(CompletionStatus.MW_BIND_ERR, Verdict.ACCESS_VIOLATION);
         }
         return completeReceive(message, placed);
+    }
+
+    /**
+     * The short way for a whole send, with or without an immediate, that finds a plain receive.
+     *
+     * @return null if it is to be passed to {@link #send} instead
+     */
+    public @Nullable Verdict sendPlainly(Message message, MemorySegment source, long offset, int bytes) {
+        if (phase != Phase.IDLE || !heardFromPeer || !isReceiving() || !slot.hold()) {
+            return null;
+        }
+        return slot.entry.placePlainly(accessor, queuePair.receiveDomain(), source, offset, bytes)
+                ? completeReceive(message, bytes)
+                : null;
     }
 
     /**

@@ -4,7 +4,6 @@ import io.verbatim.Access;
 import io.verbatim.CompletionStatus;
 import io.verbatim.Operation;
 import io.verbatim.softnic.model.SendDescriptor;
-import io.verbatim.spi.GuardedMemory;
 import io.verbatim.spi.SendWork;
 import java.lang.foreign.MemorySegment;
 import java.util.EnumSet;
@@ -95,23 +94,32 @@ public final class SendEntry extends Entry implements SendDescriptor {
     @Override
     public void addInline(MemorySegment source, long offset, int length) {
         Objects.checkFromIndexSize(offset, length, source.byteSize());
-        reserveStaging((long) inlineBytes + length);
-        MemorySegment.copy(source, offset, staging, inlineBytes, length);
-        inlineBytes += length;
+        if (length > 0) {
+            reserveStaging((long) inlineBytes + length);
+            Buffers.copy(source, offset, staging, inlineBytes, length);
+            inlineBytes += length;
+        }
     }
 
     /** Copies the inline data of a request that came through no ring. */
     public void addInline(SendWork work) {
         reserveStaging(work.totalLength());
         try {
-            for (int i = 0; i < work.bufferCount(); i++) {
-                work.copyInline(i, 0, staging, inlineBytes, work.length(i));
-                inlineBytes += work.length(i);
+            if (work.bufferCount() == 1) { // Setting the loop up would cost as much as the copy.
+                addInline(work, 0);
+            } else {
+                for (int i = 0; i < work.bufferCount(); i++) {
+                    addInline(work, i);
+                }
             }
-            GuardedMemory.raisePendingFault();
         } catch (IllegalStateException | InternalError gone) {
             fail(CompletionStatus.LOC_PROT_ERR);
         }
+    }
+
+    private void addInline(SendWork work, int buffer) {
+        work.copyInline(buffer, 0, staging, inlineBytes, work.length(buffer));
+        inlineBytes += work.length(buffer);
     }
 
     @Override

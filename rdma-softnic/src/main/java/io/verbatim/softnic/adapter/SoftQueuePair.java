@@ -13,8 +13,7 @@ import io.verbatim.softnic.adapter.Scheduler.Timer;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.spi.QueueOwner;
 import io.verbatim.uverbs.VendorData;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair's state, and the parts that it joins: its model's rings, a requester, a responder and a channel. */
@@ -25,11 +24,14 @@ public final class SoftQueuePair {
             QueuePairModel model) {
     }
 
+    private static final AtomicReferenceFieldUpdater<SoftQueuePair, QueuePairState> STATE = AtomicReferenceFieldUpdater
+            .newUpdater(SoftQueuePair.class, QueuePairState.class, "state");
+
     final SoftDomain domain;
     final Adapter adapter;
     final Parts parts;
     /** Changed only under the requester's or the responder's lock. */
-    private final AtomicReference<QueuePairState> state = new AtomicReference<>(QueuePairState.RESET);
+    private volatile QueuePairState state = QueuePairState.RESET;
     private final QueuePairAttributes attributes = new QueuePairAttributes();
     private final Requester requester;
     private final Responder responder;
@@ -61,7 +63,7 @@ public final class SoftQueuePair {
 
     /** RESET once it is closed. */
     public QueuePairState state() {
-        return Objects.requireNonNull(state.get());
+        return state;
     }
 
     public QueuePairAttributes attributes() {
@@ -74,6 +76,11 @@ public final class SoftQueuePair {
 
     public Responder responder() {
         return responder;
+    }
+
+    /** A link may hold this lock, inside the responder's, so that a run of short messages takes it only once. */
+    public Object receiveCompletionsLock() {
+        return parts.receiveCompletions;
     }
 
     public Channel channel() {
@@ -123,7 +130,7 @@ public final class SoftQueuePair {
                 consent.run();
                 channel.changing(change.state());
                 attributes.apply(change);
-                state.set(change.state());
+                state = change.state();
                 if (change.state() == QueuePairState.RESET) {
                     discardWork();
                 }
@@ -141,7 +148,7 @@ public final class SoftQueuePair {
     public void close() {
         synchronized (requester) {
             synchronized (responder) {
-                state.set(QueuePairState.RESET);
+                state = QueuePairState.RESET;
                 discardWork();
                 channel.close();
             }
@@ -162,7 +169,7 @@ public final class SoftQueuePair {
         if (state() != QueuePairState.RESET) {
             channel.failing();
         }
-        if (state() != QueuePairState.RESET && state.getAndSet(QueuePairState.ERROR) != QueuePairState.ERROR) {
+        if (state() != QueuePairState.RESET && STATE.getAndSet(this, QueuePairState.ERROR) != QueuePairState.ERROR) {
             if (event != null) {
                 raise(event);
             }
@@ -176,7 +183,7 @@ public final class SoftQueuePair {
         if (type() == QueuePairType.RC) {
             fail(null);
         } else if (from != QueuePairState.ERROR) {
-            state.compareAndSet(from, QueuePairState.SQE);
+            STATE.compareAndSet(this, from, QueuePairState.SQE);
         }
     }
 

@@ -20,6 +20,7 @@ public final class SoftRegion implements RegionDriver {
     /** Whether it maps a file that somebody may truncate. */
     final boolean isFragile;
     private final @Nullable SharedMemory shared;
+    private final long size;
     private final boolean writable;
 
     SoftRegion(SoftDomain domain, int key, MemorySegment memory, long start, Set<Access> access) {
@@ -27,6 +28,7 @@ public final class SoftRegion implements RegionDriver {
         this.key = key;
         this.memory = memory;
         this.start = start;
+        size = memory.byteSize();
         shared = domain.claimShared(memory);
         isFragile = shared == null && memory.isMapped();
         this.access.addAll(access);
@@ -53,7 +55,7 @@ public final class SoftRegion implements RegionDriver {
     }
 
     boolean contains(long address, long length) {
-        return encloses(start, memory.byteSize(), address, length);
+        return encloses(start, size, address, length);
     }
 
     /** Appends a range of at least one byte, unless it lies outside the region or its memory has vanished. */

@@ -112,6 +112,7 @@ class BetweenProcessesTest {
         int each = 1000;
         try (Node node = new Node("sim", folder)) {
             Connection connection = node.connect(simPort);
+            node.makeDirect(connection.queuePair(), Node.memoryOf(connection, 0));
             for (Child child : List.of(sim, emulated)) {
                 child.ask("connect " + simPort);
             }

@@ -71,6 +71,12 @@ final class Child implements AutoCloseable {
         assertThat(process.waitFor()).isZero();
     }
 
+    /** Has it exit with its device open. */
+    void exit() throws IOException, InterruptedException {
+        tell("exit");
+        assertThat(process.waitFor()).isZero();
+    }
+
     /** As {@code kill -9} does. */
     void kill() {
         process.destroyForcibly().onExit().join();

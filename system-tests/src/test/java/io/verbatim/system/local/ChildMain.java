@@ -52,6 +52,10 @@ final class ChildMain {
             case "pair" -> pair(QueuePairType.valueOf(words[1]), QueuePairAddress.decode(HEX.parseHex(words[2])));
             case "received" ->
                     node.await(1).getFirst() + " " + node.registered.segment().getString(Long.parseLong(words[1]));
+            case "exit" -> {
+                System.exit(0);
+                yield "";
+            }
             case "threads" -> linkThreads().size();
             case "all-threads" -> Thread.getAllStackTraces().size();
             case "cpu" -> linkThreads().stream()

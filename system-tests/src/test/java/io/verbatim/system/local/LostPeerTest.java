@@ -2,18 +2,25 @@ package io.verbatim.system.local;
 
 import static io.verbatim.CompletionStatus.RETRY_EXC_ERR;
 import static io.verbatim.CompletionStatus.SUCCESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.verbatim.CompletionStatus;
 import io.verbatim.Connection;
 import io.verbatim.ConnectionOptions;
 import io.verbatim.Listener;
+import io.verbatim.MemoryRegion;
 import io.verbatim.QueuePair;
+import io.verbatim.QueuePairChange;
+import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
+import io.verbatim.RemoteMemory;
 import io.verbatim.SendRequest;
 import io.verbatim.VerbsException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -81,6 +88,71 @@ class LostPeerTest {
         // The child was killed with no survivor to see it, so the next device clears up.
         assertThat(folder.toFile().list()).hasSizeGreaterThan(1);
         new Node("sim", folder).close();
+        assertThat(folder.toFile().list()).containsExactly("claims");
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void directRequestsOutliveAStopButNotADeath() throws Exception {
+        try (Child child = new Child("sim", folder); Node node = new Node("sim", folder)) {
+            Connection connection = node.connect(child.listen(0));
+            node.makeDirect(connection.queuePair(), Node.memoryOf(connection, 0));
+
+            child.stop();
+            assertThat(node.add(connection, 3)).isEqualTo(0 + 1 + 2);
+            child.kill();
+
+            SendRequest write = new SendRequest().write(node.allocated, 0, 8, Node.memoryOf(connection, 0), 0);
+            node.until(() -> connection.queuePair().state() == QueuePairState.ERROR);
+            assertThat(node.run(connection.queuePair(), write)).isNotEqualTo(SUCCESS);
+        }
+    }
+
+    /** The child finds both messages in its ring only when their buffers are no longer the requests' own. */
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aLoanEndsWithItsRegionAndWithItsQueuePair() throws Exception {
+        int size = 10_000;
+        try (Child child = new Child("sim", folder); Node node = new Node("sim", folder)) {
+            int port = child.listen(0);
+            Connection flushed = node.connect(port);
+            Connection orphaned = node.connect(port);
+            RemoteMemory target = Node.memoryOf(flushed, 1);
+            MemoryRegion closed = node.domain.allocate(size);
+            for (MemoryRegion source : List.of(node.allocated, closed)) {
+                for (long before = node.count("loans"); node.count("loans") == before;) {
+                    assertThat(node.run(flushed.queuePair(), new SendRequest().write(source, 0, size, target, 0)))
+                            .isEqualTo(SUCCESS);
+                }
+            }
+            QueuePair byHand = node.domain.createQueuePair(node.spec(QueuePairType.RC));
+            byHand.connectTo(child.pair(byHand));
+
+            child.stop();
+            byHand.postSend(new SendRequest().write(node.allocated, 0, size, target, 0).signaled());
+            byHand.modify(QueuePairChange.to(QueuePairState.ERROR));
+            assertThat(node.await(1)).containsExactly(CompletionStatus.WR_FLUSH_ERR);
+            node.allocated.segment().fill((byte) 1);
+            closed.segment().fill((byte) 2);
+            orphaned.queuePair().postSend(new SendRequest().write(closed, 0, size, target, 0).signaled());
+            closed.close();
+            child.resume();
+
+            assertThat(node.await(1)).containsExactly(CompletionStatus.LOC_PROT_ERR);
+            assertThat(node.run(flushed.queuePair(), new SendRequest().read(node.registered, 0, size, target, 0)))
+                    .isEqualTo(SUCCESS);
+            assertThat(node.registered.segment().asSlice(0, size).toArray(JAVA_BYTE)).containsOnly(0);
+        }
+    }
+
+    @Test
+    void aProgramThatExitsWithItsDeviceOpenLeavesNoMemoryBehind() throws Exception {
+        try (Child child = new Child("sim", folder)) {
+            child.ask("threads");
+            assertThat(folder.toFile().list()).anyMatch(name -> name.endsWith(".memory"));
+
+            child.exit();
+        }
         assertThat(folder.toFile().list()).containsExactly("claims");
     }
 

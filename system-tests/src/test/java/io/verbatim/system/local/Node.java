@@ -29,6 +29,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 
 /** A device with some memory, as the test and its children each have one. */
 final class Node implements AutoCloseable {
@@ -101,6 +103,25 @@ final class Node implements AutoCloseable {
                     .as("completions after %d", statuses.size()).isPositive();
         }
         return statuses;
+    }
+
+    long count(String counter) {
+        return device.counters().getOrDefault(counter, 0L);
+    }
+
+    void until(BooleanSupplier condition) {
+        while (!condition.getAsBoolean()) {
+            LockSupport.parkNanos(100_000);
+        }
+    }
+
+    /** Reads from a peer's allocated memory until a read needs no help from the peer. */
+    void makeDirect(QueuePair queuePair, RemoteMemory memory) throws InterruptedException {
+        long before = count("requests_direct");
+        while (count("requests_direct") == before) {
+            assertThat(run(queuePair, new SendRequest().read(registered, MEMORY_BYTES - 1, 1, memory, 0)))
+                    .isEqualTo(CompletionStatus.SUCCESS);
+        }
     }
 
     /** Adds 1 to the first word of the peer's allocated memory so many times, and returns the sum of what it held. */

@@ -9,6 +9,7 @@ import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Buffers;
 import io.verbatim.softnic.adapter.Channel;
 import io.verbatim.softnic.adapter.Counter;
+import io.verbatim.softnic.adapter.Express;
 import io.verbatim.softnic.adapter.Message;
 import io.verbatim.softnic.adapter.Requester;
 import io.verbatim.softnic.adapter.Responder;
@@ -69,6 +70,13 @@ final class ConnectedChannel implements Channel {
         return true;
     }
 
+    @Override
+    public void transmitRun(Express requests) {
+        if (remote != null && reliable) {
+            remote.transmitRun(requests, firstSequence);
+        }
+    }
+
     /** Takes an answer from another process. */
     void answered(Route route, Frame answer) {
         synchronized (requester) {
@@ -83,7 +91,7 @@ final class ConnectedChannel implements Channel {
     void admitted(Identity by, int connection, Pass pass) {
         synchronized (requester) {
             if (remote != null && remote.isConnection(by, connection)) {
-                requester.reach(pass);
+                requester.express().reach(pass);
             }
         }
     }
@@ -106,6 +114,22 @@ final class ConnectedChannel implements Channel {
         }
         Verdict verdict = peer.arrivals.serve(sender, request, answer);
         if (verdict == Verdict.ACCEPTED && peer.arrivals.isBetweenMessages()) {
+            expectedSequence++;
+        }
+        return verdict;
+    }
+
+    /** The short way of {@link #serve} for a {@link Frame#plain} frame; null if it must go the long one. */
+    @Nullable
+    Verdict servePlainly(Identity sender, Frame request) {
+        RemotePeer peer = remote;
+        if (peer == null || !peer.is(sender) || !expects(request.source, request.sequence)
+                || !peer.arrivals.isBetweenMessages()) {
+            return null;
+        }
+        Verdict verdict = queuePair.responder().sendPlainly(request.message, request.memory(), request.payloadOffset(),
+                request.payloadBytes);
+        if (verdict == Verdict.ACCEPTED) {
             expectedSequence++;
         }
         return verdict;
@@ -215,7 +239,7 @@ final class ConnectedChannel implements Channel {
     @Override
     public void close() {
         failing();
-        requester.reach(null);
+        requester.express().reach(null);
         remote = null;
         peerLink = null;
     }

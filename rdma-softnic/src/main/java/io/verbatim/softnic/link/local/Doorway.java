@@ -123,6 +123,7 @@ final class Doorway {
         counts.put("regions_shared", files == null ? 0 : files.shared.sum());
         counts.put("regions_not_shared", files == null ? 0 : files.unshared.sum());
         counts.put("peer_regions_mapped", running == null ? 0 : running.regionsMapped.sum());
+        counts.put("loans", running == null ? 0 : running.loans.sum());
         return counts;
     }
 

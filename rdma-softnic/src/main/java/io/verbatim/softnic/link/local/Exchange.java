@@ -40,6 +40,7 @@ final class Exchange {
     final LongAdder sessionsOpened = new LongAdder();
     final LongAdder sessionsBroken = new LongAdder();
     final LongAdder regionsMapped = new LongAdder();
+    final LongAdder loans = new LongAdder();
     private final Selector selector;
     private final ServerSocketChannel server;
     private final Thread thread;

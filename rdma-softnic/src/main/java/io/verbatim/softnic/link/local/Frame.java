@@ -60,6 +60,10 @@ final class Frame {
             List.of(Verdict.ACCEPTED, Verdict.NOT_READY, Verdict.INVALID_REQUEST, Verdict.ACCESS_VIOLATION,
                     Verdict.OPERATION_FAILED, Verdict.DROPPED, Verdict.CALLER_FAULT));
 
+    private static final int QUIET_ON_RC = QUIET | SERVICES.of(QueuePairType.RC) << SERVICE_SHIFT;
+    private static final int PLAIN_SEND = QUIET_ON_RC | OPERATIONS.of(Operation.SEND);
+    private static final int PLAIN_SEND_WITH_IMMEDIATE = QUIET_ON_RC | OPERATIONS.of(Operation.SEND_WITH_IMMEDIATE);
+
     /** Of a request that was read. An answer sets only {@link Message#original}. */
     final Message message = new Message();
     int destination;
@@ -74,6 +78,8 @@ final class Frame {
     boolean quiet;
     /** Whether the payload only says where the data lies; see {@link Loan}. */
     boolean lent;
+    /** Whether the request that was read is a short quiet send, with or without an immediate, in one frame. */
+    boolean plain;
     int rnrTimer;
     /** Of an answer that was read: the position after its request. */
     long requestEnd;
@@ -119,8 +125,13 @@ final class Frame {
         return list.wrap(ring.memory(), payloadOffset() + from, bytes);
     }
 
-    /** Writes the header from this frame's fields and the request's, and publishes the frame. */
     void publishRequest(QueuePairType service, Message request) {
+        appendRequest(service, request);
+        ring.show();
+    }
+
+    /** Writes the header from this frame's fields and the request's; see {@link Ring#append}. */
+    void appendRequest(QueuePairType service, Message request) {
         MemorySegment memory = ring.memory();
         long at = ring.frame();
         Operation operation = request.operation;
@@ -138,14 +149,28 @@ final class Frame {
             memory.set(JAVA_LONG, at + HEADER_BYTES + 2 * Long.BYTES, request.operand);
             memory.set(JAVA_LONG, at + HEADER_BYTES + 3 * Long.BYTES, request.operandMask);
         }
-        ring.publish(payloadBytes);
+        ring.append(payloadBytes);
     }
 
     void readRequest(int bytes) {
         readHeader(bytes);
+        int rest = kind & ~SOLICITED;
+        plain = (rest == PLAIN_SEND || rest == PLAIN_SEND_WITH_IMMEDIATE) && offset == 0 && message.length == bytes
+                && bytes < Loan.LEAST_BYTES;
+        message.solicited = (kind & SOLICITED) != 0;
+        message.immediate = high(requestEnd);
+        if (plain) {
+            message.operation(rest == PLAIN_SEND ? Operation.SEND : Operation.SEND_WITH_IMMEDIATE);
+            quiet = true;
+            lent = false;
+        } else {
+            readRestOfRequest();
+        }
+    }
+
+    private void readRestOfRequest() {
         Operation operation = OPERATIONS.at((byte) kind);
         message.operation(operation);
-        message.solicited = (kind & SOLICITED) != 0;
         message.global = (kind & GLOBAL) != 0;
         quiet = (kind & QUIET) != 0;
         lent = (kind & LENT) != 0;
@@ -154,7 +179,6 @@ final class Frame {
         message.remoteAddress = message.original;
         message.remoteKey = (int) requestEnd;
         message.queueKey = message.remoteKey;
-        message.immediate = high(requestEnd);
         message.keyToInvalidate = message.immediate;
         if (!isWellFormed(operation, service())) {
             throw malformed();

@@ -3,7 +3,6 @@ package io.verbatim.softnic.link.local;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import io.verbatim.softnic.adapter.PeerMemory;
-import io.verbatim.softnic.adapter.SoftRegion;
 import io.verbatim.uverbs.driver.NumberTable;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -43,8 +42,7 @@ final class MappedRegions {
     /** @param memory the whole file */
     record Mapped(int key, Arena arena, MemorySegment memory, long start, long length,
             Permit permit) implements PeerMemory.Region {
-        @Override
-        public boolean isRegistered() {
+        boolean isRegistered() {
             try {
                 return (int) INT.getAcquire(memory, RegionFile.flagOffset(length)) != 0;
             } catch (IllegalStateException unmapped) {
@@ -56,15 +54,6 @@ final class MappedRegions {
     @Nullable
     Mapped get(int key) {
         return byKey.get(key);
-    }
-
-    /** The region with this key, if it holds that range of at least one byte. */
-    @Nullable
-    Mapped find(int key, long address, long length) {
-        Mapped region = byKey.get(key);
-        return region != null && length > 0 && SoftRegion.encloses(region.start, region.length, address, length)
-                ? region
-                : null;
     }
 
     /** Returns false if it cannot, as when the region is closed already. Its requests then keep to the rings. */

@@ -29,20 +29,39 @@ final class Progress {
     /** Set while the link's thread waits for the turn, which a spinning poller would otherwise keep from it. */
     private volatile boolean wanted;
     private int missedTurns;
-    /** The link's thread resets it without the turn. If that is lost, its next look does it again. */
+    // Hints, which threads change without the turn. If the link's thread loses such a race, its next look makes up.
     private int pollsUntilThorough;
+    private boolean waited;
 
     /** For a thread that polls. Returns whether it did anything. */
     boolean poll() {
-        if (sessions.length == 0 || !tryTurn()) {
+        Session[] all = sessions;
+        if (all.length == 0) {
             return false;
         }
+        boolean thorough = --pollsUntilThorough < 0;
+        return (thorough || seemsBusy(all)) && tryTurn() && pollWithTurn(thorough);
+    }
+
+    /** Most polls find nothing, and need no turn to see that. */
+    private boolean seemsBusy(Session[] all) {
+        for (Session session : all) {
+            if (session.seemsBusy()) {
+                return true;
+            }
+        }
+        waited = true;
+        return false;
+    }
+
+    private boolean pollWithTurn(boolean thorough) {
         try {
-            boolean thorough = --pollsUntilThorough < 0;
             if (thorough) {
                 pollsUntilThorough = POLLS_PER_THOROUGH;
             }
-            boolean moved = advance(thorough);
+            // A frame that ends a wait seldom has another behind it, and looking for that would cost a cache miss.
+            boolean moved = advance(waited && !thorough ? 1 : BATCH, thorough);
+            waited = !moved;
             // A thorough poll may be the last before a sleep.
             if (moved && !thorough && !pollersKeepUp.getOpaque()) {
                 pollersKeepUp.setRelease(true);
@@ -59,10 +78,10 @@ final class Progress {
             return;
         }
         pollersKeepUp.set(false);
+        pollsUntilThorough = 0;
         if (tryTurn()) {
             try {
                 announceSleep();
-                pollsUntilThorough = 0;
             } finally {
                 endTurn();
             }
@@ -81,14 +100,14 @@ final class Progress {
         }
         try {
             missedTurns = 0;
-            if (advance(true)) {
+            if (advance(BATCH, true)) {
                 return Next.WORK;
             }
             if (polled) {
                 return Next.NAP;
             }
             announceSleep();
-            return advance(true) ? Next.WORK : Next.SLEEP;
+            return advance(BATCH, true) ? Next.WORK : Next.SLEEP;
         } finally {
             endTurn();
         }
@@ -134,10 +153,10 @@ final class Progress {
         endTurn();
     }
 
-    private boolean advance(boolean thorough) {
+    private boolean advance(int limit, boolean thorough) {
         boolean moved = false;
         for (Session session : sessions) {
-            moved |= advance(session, BATCH, thorough);
+            moved |= advance(session, limit, thorough);
         }
         return moved;
     }

@@ -7,6 +7,7 @@ import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Buffers;
 import io.verbatim.softnic.adapter.Counter;
+import io.verbatim.softnic.adapter.Express;
 import io.verbatim.softnic.adapter.Requester;
 import io.verbatim.softnic.adapter.SendEntry;
 import io.verbatim.softnic.adapter.SoftQueuePair;
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * up no more than a long write.
  */
 final class RemotePeer {
+    /** So that the peer can start on a long batch. */
+    private static final int LONGEST_RUN = 32;
+
     final Arrivals arrivals;
     /** Its gate is shut before any request is flushed or forgotten, and so given back to the application. */
     final Porter lender = new Porter();
@@ -111,6 +115,35 @@ final class RemotePeer {
         return true;
     }
 
+    /** See {@link io.verbatim.softnic.adapter.Channel#transmitRun}. */
+    void transmitRun(Express requests, int firstSequence) {
+        Route route = waiter.routeTo(exchange, lid);
+        synchronized (route) {
+            if (route.isClosed() || !is(route.peer())) {
+                return;
+            }
+            Frame frame = route.request;
+            frame.lent = false;
+            address(frame, 0);
+            for (int taken = 0; route.hasRoom(false); taken++) {
+                SendEntry request = requests.take(frame.memory(), frame.payloadOffset(), Loan.LEAST_BYTES - 1);
+                if (request == null) {
+                    break;
+                }
+                if (taken % LONGEST_RUN == 0) {
+                    route.outgoing.show();
+                }
+                frame.sequence = firstSequence + (int) request.sequence();
+                frame.payloadBytes = (int) request.length();
+                frame.quiet = expectReceipt(route, request);
+                frame.appendRequest(QueuePairType.RC, request.message());
+            }
+            if (route.outgoing.show()) {
+                route.alertPeer();
+            }
+        }
+    }
+
     void rewind() {
         sending = -1;
         waiter.forgetRoute();
@@ -160,17 +193,25 @@ final class RemotePeer {
                 }
             }
         }
-        frame.destination = queuePair.attributes().remoteQueuePair();
-        frame.source = queuePair.number();
+        address(frame, sentBytes);
         frame.sequence = sequence;
-        frame.connection = connection;
-        frame.offset = sentBytes;
-        frame.quiet = pushes && reliable && bytes == length
-                && route.receipts.add(route.outgoing.endOfFrame(frame.payloadBytes), frame.source, connection, request);
+        frame.quiet = pushes && reliable && bytes == length && expectReceipt(route, request);
         frame.publishRequest(queuePair.type(), request.message());
         route.alertPeer();
         sentBytes += bytes;
         return true;
+    }
+
+    private void address(Frame frame, long offset) {
+        frame.destination = queuePair.attributes().remoteQueuePair();
+        frame.source = queuePair.number();
+        frame.connection = connection;
+        frame.offset = offset;
+    }
+
+    private boolean expectReceipt(Route route, SendEntry request) {
+        Frame frame = route.request;
+        return route.receipts.add(route.outgoing.endOfFrame(frame.payloadBytes), frame.source, connection, request);
     }
 
     /** Writes a {@link Loan} of the next fragment into the route's frame, if the peer has the request's region mapped. */
@@ -190,6 +231,7 @@ final class RemotePeer {
         }
         if (gate != null) {
             Loan.write(route.request, region.remoteKey(), data.firstOffset() + sentBytes, gate);
+            exchange.loans.increment();
         }
         return gate != null;
     }

@@ -1,6 +1,7 @@
 package io.verbatim.softnic.link.local;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.MemorySegment;
@@ -18,7 +19,8 @@ import java.lang.invoke.VarHandle;
  * </pre>
  *
  * A frame starts on a cache line with its size, which is 0 until it is complete, so a small message costs the reader
- * one cache miss. A frame that passes the end runs on into the overhang, and is never split.
+ * one cache miss. The upper half of that word says how many further lines were shown with its first. A frame that
+ * passes the end runs on into the overhang, and is never split.
  */
 final class Ring {
     static final int CAPACITY = 256 * 1024;
@@ -30,10 +32,12 @@ final class Ring {
     private static final int LARGEST_FRAME = Frame.HEADER_BYTES + Frame.LARGEST_PAYLOAD;
     private static final int OVERHANG = aligned(LARGEST_FRAME);
     static final int BYTES = FRAMES_OFFSET + CAPACITY + OVERHANG;
-    /** The writer clears so far ahead at a time, so that those cache misses overlap. */
-    private static final int CLEARING = 8 * ALIGNMENT;
+    /** After a small frame, so that the next need not wait for that cache miss before it is shown. */
+    private static final int CLEAR_AHEAD = 3 * ALIGNMENT;
     /** The largest frame, and the size words after it. */
-    private static final int ROOM = OVERHANG + 2 * CLEARING;
+    private static final int ROOM = OVERHANG + CLEAR_AHEAD;
+    private static final int FOLLOWING_SHIFT = 16;
+    private static final int MOST_ANNOUNCED = 64;
     private static final VarHandle INT = JAVA_INT.varHandle();
     private static final VarHandle LONG = JAVA_LONG.varHandle();
 
@@ -43,6 +47,11 @@ final class Ring {
     private long consumed;
     /** Each line from the writer's position to here starts with a zero. */
     private long cleared;
+    /** Where the first frame is that has been appended and not shown, and its size; 0 if there is none. */
+    private long hidden;
+    private int hiddenSize;
+    @SuppressWarnings("UnusedVariable") // Written so that the JIT keeps the loads.
+    private int fetched;
 
     void attach(MemorySegment shared) {
         memory = shared;
@@ -90,17 +99,40 @@ final class Ring {
     }
 
     void publish(int payloadBytes) {
-        long start = frame();
+        append(payloadBytes);
+        show();
+    }
+
+    /**
+     * Ends a frame, which the reader finds after {@link #show}. A reader that followed a run frame by frame would take
+     * each cache line from the writer while it is being filled.
+     */
+    void append(int payloadBytes) {
         int size = Frame.HEADER_BYTES + payloadBytes;
+        if (hiddenSize == 0) {
+            hidden = position;
+            hiddenSize = size;
+        } else {
+            memory.set(JAVA_INT_UNALIGNED, frame(), size);
+        }
         position += aligned(size);
-        if (cleared <= position) {
-            memory.set(JAVA_INT, frame(), 0); // Else the reader would take last lap's bytes for the next frame.
-            cleared = position + ALIGNMENT;
+    }
+
+    /** Returns whether there were frames to show. */
+    boolean show() {
+        int size = hiddenSize;
+        if (size == 0) {
+            return false;
         }
-        INT.setRelease(memory, start, size);
-        if (size <= CLEARING / 2 && cleared - position <= CLEARING / 2) {
-            clearAhead();
+        hiddenSize = 0;
+        cleared = Math.max(cleared, position);
+        clearUntil(position + ALIGNMENT); // Else the reader would take last lap's bytes for the next frame.
+        long lines = (position - hidden) / ALIGNMENT;
+        INT.setRelease(memory, offsetOf(hidden), size | (int) Math.min(MOST_ANNOUNCED, lines - 1) << FOLLOWING_SHIFT);
+        if (position - hidden < CLEAR_AHEAD) {
+            clearUntil(position + CLEAR_AHEAD);
         }
+        return true;
     }
 
     /** For the writer, after a full fence: whether it is the one that must wake the reader. */
@@ -110,14 +142,28 @@ final class Ring {
 
     /** The payload size of the next frame, or -1 if there is none yet. */
     int peek() {
-        int size = (int) INT.getAcquire(memory, frame());
-        if (size == 0) {
+        int word = (int) INT.getAcquire(memory, frame());
+        if (word == 0) {
             return -1;
         }
-        if (size < Frame.HEADER_BYTES || size > LARGEST_FRAME) {
-            throw new PeerFault("a frame has the size " + size);
+        int size = word & ((1 << FOLLOWING_SHIFT) - 1);
+        int following = word >>> FOLLOWING_SHIFT;
+        if (size < Frame.HEADER_BYTES || size > LARGEST_FRAME || following > MOST_ANNOUNCED) {
+            throw new PeerFault("a frame has the size word " + word);
+        }
+        if (following > 0) {
+            fetchAhead(following);
         }
         return size - Frame.HEADER_BYTES;
+    }
+
+    /** For a thread that is not the reader, and so may see a stale position, or the file unmapped. */
+    boolean seemsFilled() {
+        try {
+            return memory.get(JAVA_INT_UNALIGNED, frame()) != 0;
+        } catch (IllegalStateException unmapped) {
+            return false;
+        }
     }
 
     void consume(int payloadBytes) {
@@ -140,11 +186,19 @@ final class Ring {
         VarHandle.fullFence();
     }
 
-    private void clearAhead() {
-        for (int ahead = 0; ahead < CLEARING; ahead += ALIGNMENT) {
-            memory.set(JAVA_INT, offsetOf(cleared + ahead), 0);
+    /** Loads that do not depend on each other miss the cache together. Frame by frame, they would one after another. */
+    private void fetchAhead(int lines) {
+        int sum = 0;
+        for (int line = 1; line <= lines; line++) {
+            sum += memory.get(JAVA_INT_UNALIGNED, offsetOf(position + (long) line * ALIGNMENT));
         }
-        cleared += CLEARING;
+        fetched = sum;
+    }
+
+    private void clearUntil(long end) {
+        for (; cleared < end; cleared += ALIGNMENT) {
+            memory.set(JAVA_INT_UNALIGNED, offsetOf(cleared), 0);
+        }
     }
 
     private static long offsetOf(long position) {

@@ -131,6 +131,11 @@ final class Route extends Session {
     }
 
     @Override
+    boolean seemsBusy() {
+        return incoming.seemsFilled() || waiting > 0 || receipts.areDue(false);
+    }
+
+    @Override
     boolean advance(int limit, boolean thorough) {
         // Read first: the answer to each frame before this position is then in sight.
         long released = receipts.areDue(thorough) ? outgoing.released() : 0;
@@ -166,7 +171,8 @@ final class Route extends Session {
         resumeAll();
     }
 
-    private boolean hasRoom(boolean ask) {
+    /** The caller holds this monitor. */
+    boolean hasRoom(boolean ask) {
         try {
             return isGreeted() && fault() == null && (ask ? outgoing.askForRoom() : outgoing.hasRoom());
         } catch (PeerFault fault) {

@@ -45,10 +45,13 @@ abstract sealed class Session permits Route, Visitor {
     /** Takes the news of a gate that the peer has opened, on the link's thread. */
     abstract void gateOpened(ByteBuffer body);
 
+    /** A hint, for a thread that does not have the turn, that {@link #advance} has something to do. */
+    abstract boolean seemsBusy();
+
     /**
      * Handles at most so many frames, and returns whether it did anything. The caller has the turn of {@link Progress}.
      *
-     * @param thorough false if the caller will soon be back, and is better served by the first completion at once
+     * @param thorough whether to look for the {@link Receipts} of unsignalled requests too
      */
     abstract boolean advance(int limit, boolean thorough);
 

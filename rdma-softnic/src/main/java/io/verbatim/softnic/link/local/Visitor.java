@@ -4,6 +4,7 @@ import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Counter;
 import io.verbatim.softnic.adapter.SoftQueuePair;
 import io.verbatim.softnic.adapter.Verdict;
+import io.verbatim.softnic.fault.Injector;
 import io.verbatim.softnic.link.local.ControlSocket.Kind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -12,16 +13,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The accepting end of a session: another device's requests come in, and each gets at most one answer. */
 final class Visitor extends Session {
+    /** Within a long run, so that the sender can refill the ring meanwhile. */
+    private static final int FRAMES_PER_RELEASE = 32;
+
+    private final Injector injector;
     private final Frame request = new Frame(incoming);
     private final Frame answer = new Frame(outgoing);
-    /** Whether the last look found nothing. */
-    private boolean idle;
     /** Of the current turn: how much has been served, and whether a requester waits to hear of it. */
     private int served;
     private boolean awaited;
 
     Visitor(Exchange exchange) {
         super(exchange);
+        injector = exchange.link.adapter.injector();
     }
 
     @Override
@@ -52,11 +56,13 @@ final class Visitor extends Session {
     }
 
     @Override
+    boolean seemsBusy() {
+        return incoming.seemsFilled();
+    }
+
+    @Override
     boolean advance(int limit, boolean thorough) {
-        // A frame that ends a wait seldom has another behind it, and looking for that would cost a cache miss.
-        int most = idle && !thorough ? 1 : limit;
-        idle = !readNext();
-        if (idle) {
+        if (!readNext()) {
             return false;
         }
         served = 0;
@@ -65,7 +71,13 @@ final class Visitor extends Session {
         do {
             SoftQueuePair target = exchange.link.adapter.queuePair(request.destination);
             synchronized (target == null ? request : target.responder()) {
-                more = serveRun(target, most);
+                if (request.plain && target != null && target.type() == QueuePairType.RC && !injector.isOn()) {
+                    more = servePlainRun(target, limit);
+                } else {
+                    more = serveRun(target, limit);
+                }
+                // Under this lock, so that it comes before any disconnection that the requests' effects prompt.
+                incoming.release();
             }
         } while (more);
         released(awaited);
@@ -81,9 +93,32 @@ final class Visitor extends Session {
             incoming.consume(request.payloadBytes);
             served += 1 + request.dataBytes() / Frame.LARGEST_PAYLOAD;
             more = served < most && readNext();
-        } while (more && request.destination == destination);
-        // Under the responder's lock, so that it comes before any disconnection that the requests' effects prompt.
-        incoming.release();
+        } while (more && request.destination == destination && !request.plain);
+        return more;
+    }
+
+    /** Like {@link #serveRun}, for the commonest frames. */
+    private boolean servePlainRun(SoftQueuePair target, int most) {
+        ConnectedChannel channel = (ConnectedChannel) target.channel();
+        int destination = request.destination;
+        boolean more;
+        awaited = true;
+        synchronized (target.receiveCompletionsLock()) {
+            do {
+                Verdict verdict = channel.servePlainly(peer(), request);
+                if (verdict == null) {
+                    serve(target);
+                } else if (verdict != Verdict.ACCEPTED) {
+                    answer.payloadBytes = 0;
+                    answer.publishAnswer(request, verdict);
+                }
+                incoming.consume(request.payloadBytes);
+                if (++served % FRAMES_PER_RELEASE == 0) {
+                    incoming.release();
+                }
+                more = served < most && readNext();
+            } while (more && request.destination == destination && request.plain);
+        }
         return more;
     }
 

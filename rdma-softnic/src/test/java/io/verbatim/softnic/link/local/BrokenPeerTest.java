@@ -126,7 +126,9 @@ class BrokenPeerTest implements QueuePairModel, CompletionQueueOwner {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"6300", "0200", "0304000000ff", "021600000001ffffffff00000000000000010001047f0000"})
+    @ValueSource(strings = {"6300", "0200", "0304000000ff", "021600000001ffffffff00000000000000010001047f0000",
+            "0825" + "00000001" + "0000000000000001" + "0000000000001000" + "ffffffffffffffff" + "000000000000000107",
+            "0b00"})
     void aBadMessageEndsTheSession(String hex) throws IOException {
         try (SocketChannel socket = openSession()) {
             socket.write(ByteBuffer.wrap(HexFormat.of().parseHex(hex)));

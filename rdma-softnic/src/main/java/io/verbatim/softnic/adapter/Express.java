@@ -1,0 +1,218 @@
+package io.verbatim.softnic.adapter;
+
+import io.verbatim.CompletionStatus;
+import io.verbatim.Operation;
+import io.verbatim.QueuePairState;
+import io.verbatim.softnic.fault.Injector;
+import io.verbatim.spi.SendWork;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A requester's short ways. {@link DirectRequests} need no link. The commonest requests of a model that has no send ring
+ * skip the fetch and the requester's steps, and a run of them shares the link's lock and wake-up. Whatever is unusual,
+ * or would fail, is left to the general way. The requester's lock guards it.
+ */
+public final class Express {
+    /** After so many requests in a row that could have been direct, the next waits for its turn to be. */
+    private static final int MOST_DETOURS = 16;
+
+    /** What becomes of a request that is next in the backlog. */
+    enum Turn {
+        /** It has completed or failed. */
+        TAKEN,
+        /** It waits for those before it. */
+        LATER,
+        /** It goes to the link. */
+        LINK
+    }
+
+    private final SoftQueuePair queuePair;
+    private final Requester requester;
+    private final Backlog backlog;
+    private final Retries retries;
+    private final Accessors.Accessor accessor;
+    private final Injector injector;
+    private @Nullable DirectRequests direct;
+    private int detours;
+    private long directRequests;
+    /** Further direct ones, which were never in the backlog, and so are not in the requester's counts. */
+    private long unqueuedRequests;
+    private long unqueuedBytes;
+    private SendWork[] batch = {};
+    private int next;
+    private int count;
+    private int firstTicket;
+    private boolean signalAll;
+
+    Express(SoftQueuePair queuePair, Requester requester, Backlog backlog, Retries retries,
+            Accessors.Accessor accessor) {
+        this.queuePair = queuePair;
+        this.requester = requester;
+        this.backlog = backlog;
+        this.retries = retries;
+        this.accessor = accessor;
+        injector = queuePair.adapter.injector();
+    }
+
+    /** Lets it carry requests out by itself where that memory allows, or with null no longer. */
+    public void reach(@Nullable PeerMemory memory) {
+        direct = memory == null ? null : new DirectRequests(queuePair, accessor, memory);
+    }
+
+    /** Returns how many of the first requests it has posted. The model offers the others to {@link Requester#ring}. */
+    @SuppressWarnings("ReferenceEquality") // Storing the same reference again would cost a GC barrier.
+    public int post(SendWork[] requests, int count, int firstTicket, boolean signalAll) {
+        if (!isOpen()) {
+            return 0;
+        }
+        int done = 0;
+        DirectRequests shortcut = direct;
+        if (shortcut != null && backlog.isEmpty()) {
+            while (done < count && shortcut.write(requests[done])) {
+                if (!completeWrite(requests[done], signalAll, firstTicket + done++)) {
+                    return done;
+                }
+            }
+        }
+        if (done == count || !isPlain(requests[done]) || backlog.unsent() != null || retries.isPaused()) {
+            return done;
+        }
+        if (batch != requests) {
+            batch = requests;
+        }
+        next = done;
+        this.count = count;
+        this.firstTicket = firstTicket;
+        this.signalAll = signalAll;
+        queuePair.channel().transmitRun(this);
+        if (next > done) {
+            detours = 0;
+            retries.expectAnswer();
+        }
+        return next;
+    }
+
+    /**
+     * For {@link Channel#transmitRun}: takes the next request as if it had been offered to {@link Channel#transmit},
+     * and copies its data. It is a send or a write, perhaps with an immediate.
+     *
+     * @param room how many bytes fit into {@code target} from {@code at}
+     * @return null at the end of the run
+     */
+    public @Nullable SendEntry take(MemorySegment target, long at, int room) {
+        if (next == count) {
+            return null;
+        }
+        SendWork work = batch[next];
+        if (!isPlain(work) || work.length(0) > room) {
+            return null;
+        }
+        SendEntry request = backlog.blank();
+        if (!copy(work, request, target, at)) {
+            return null;
+        }
+        request.operation(work.operation());
+        request.flags(signalAll || work.signaled(), work.solicited(), false);
+        request.tag(firstTicket + (long) next++);
+        request.remote(work.remoteAddress(), work.remoteKey());
+        request.immediate(work.immediate());
+        request.fetched();
+        backlog.append();
+        backlog.start(request);
+        backlog.continueAfter(request);
+        return request;
+    }
+
+    /** Spares the commonest direct request the backlog. Returns false if it must be appended to that. */
+    boolean writeAtOnce(SendEntry request) {
+        DirectRequests shortcut = direct;
+        if (shortcut == null || !backlog.isEmpty() || !isOpen()) {
+            return false;
+        }
+        if (!shortcut.write(request)) {
+            return false;
+        }
+        countUnqueued(request.length());
+        if (request.signaled()) {
+            requester.report(request);
+        }
+        return true;
+    }
+
+    /** Takes the backlog's next request, which has passed its checks and has not started, if it can be direct. */
+    Turn offer(SendEntry request) {
+        DirectRequests shortcut = direct;
+        PeerMemory.Region target = shortcut == null || injector.isOn() ? null : shortcut.targetOf(request);
+        if (shortcut != null && target != null && !backlog.isOldest(request)) {
+            // It must not overtake. Yet if each followed the one before it through the link, none would be direct again.
+            if (detours == MOST_DETOURS) {
+                return Turn.LATER;
+            }
+            detours++;
+            return Turn.LINK;
+        }
+        detours = 0;
+        if (shortcut == null || target == null || !shortcut.carryOut(request, target)) {
+            return Turn.LINK;
+        }
+        if (request.status == CompletionStatus.SUCCESS) {
+            directRequests++;
+            requester.completeOldest(request, CompletionStatus.SUCCESS);
+        }
+        return Turn.TAKEN;
+    }
+
+    void publishCounts() {
+        queuePair.adapter.count(Counter.REQUESTS_DIRECT, directRequests + unqueuedRequests);
+        queuePair.adapter.count(Counter.REQUESTS_COMPLETED, unqueuedRequests);
+        queuePair.adapter.count(Counter.REQUEST_BYTES, unqueuedBytes);
+        directRequests = 0;
+        unqueuedRequests = 0;
+        unqueuedBytes = 0;
+    }
+
+    private boolean isOpen() {
+        return queuePair.state() == QueuePairState.RTS && !injector.isOn();
+    }
+
+    /** Returns false if that has failed the queue pair. */
+    private boolean completeWrite(SendWork work, boolean signalAll, long tag) {
+        countUnqueued(work.totalLength());
+        if (!signalAll && !work.signaled()) {
+            return true;
+        }
+        SendEntry done = backlog.blank();
+        done.operation(Operation.WRITE);
+        done.tag(tag);
+        requester.report(done);
+        return queuePair.state() == QueuePairState.RTS;
+    }
+
+    private void countUnqueued(long bytes) {
+        unqueuedRequests++;
+        unqueuedBytes += bytes;
+    }
+
+    /** A write that might be direct must take the general way, which sees to it that writes become direct again. */
+    private boolean isPlain(SendWork work) {
+        Operation operation = work.operation();
+        return (operation == Operation.SEND || operation.hasImmediate()
+                || (operation == Operation.WRITE && direct == null))
+                && work.bufferCount() == 1 && !work.fenced();
+    }
+
+    /** The entry gets what a retry would need. */
+    private boolean copy(SendWork work, SendEntry request, MemorySegment target, long at) {
+        int length = work.length(0);
+        if (work.inline()) {
+            request.addInline(work);
+            Buffers.copy(request.staging, 0, target, at, length);
+            return request.status == CompletionStatus.SUCCESS;
+        }
+        long address = work.address(0);
+        SoftRegion source = accessor.plainRegion(queuePair.domain, work.key(0), address, length);
+        request.addBuffer(address, length, work.key(0));
+        return source != null && Buffers.tryCopy(source.memory, address - source.start, target, at, length);
+    }
+}
