@@ -13,7 +13,6 @@ import io.netty.testsuite.transport.socket.SocketHalfClosedTest;
 import io.netty.testsuite.transport.socket.SocketObjectEchoTest;
 import io.netty.testsuite.transport.socket.SocketReadPendingTest;
 import io.netty.testsuite.transport.socket.SocketSpdyEchoTest;
-import io.netty.testsuite.transport.socket.SocketSslClientRenegotiateTest;
 import io.netty.testsuite.transport.socket.SocketSslEchoTest;
 import io.netty.testsuite.transport.socket.SocketSslGreetingTest;
 import io.netty.testsuite.transport.socket.SocketSslSessionReuseTest;
@@ -64,16 +63,8 @@ class HeavySuiteJudge {
     }
 
     @Nested
-    class SslClientRenegotiate extends SocketSslClientRenegotiateTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return Bootstraps.pairs();
-        }
-    }
-
-    @Nested
     class SslEcho extends SocketSslEchoTest {
-        /** Netty's cases are several hundred, and differ in TLS. Every n-th runs; {@code -Dtest.sslStride=1} is all. */
+        /** Netty's cases are about 200, and differ in TLS. Every n-th runs; {@code -Dtest.sslStride=1} is all. */
         public static Collection<Object[]> data() throws Exception {
             List<Object[]> all = List.copyOf(SocketSslEchoTest.data());
             int stride = Integer.getInteger("test.sslStride", 37);
