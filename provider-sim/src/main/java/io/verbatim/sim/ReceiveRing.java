@@ -82,7 +82,8 @@ final class ReceiveRing implements SharedReceiveQueueModel {
         }
         int at = (fetched++ & mask) * stride;
         int count = (int) (words[at] >>> Integer.SIZE);
-        receive.tag((int) words[at]);
+        int ticket = (int) words[at];
+        receive.tag(ticket);
         if (count == 1) {
             fetchBuffer(at + 1, receive);
         } else {

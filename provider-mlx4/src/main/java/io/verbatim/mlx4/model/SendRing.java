@@ -52,7 +52,7 @@ final class SendRing {
                 return false;
             }
             int size = checkedSize(position);
-            head = position + Math.ceilDiv(size, stride);
+            head = position + (size <= stride ? 1 : Math.ceilDiv(size, stride)); // Most need no division.
             if (ControlSegment.opcode(ownerWord) == Wqe.NOP && (ownerWord & ControlSegment.NO_ERROR_COMPLETION) != 0) {
                 host.counters().paddingWqes.increment();
             } else {
