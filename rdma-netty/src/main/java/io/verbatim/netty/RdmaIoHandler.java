@@ -28,14 +28,13 @@ import org.slf4j.LoggerFactory;
  */
 public final class RdmaIoHandler implements IoHandler {
     private static final Logger LOG = LoggerFactory.getLogger(RdmaIoHandler.class);
-    /** An answer that takes longer may be waiting for this very core. */
-    private static final long YIELD_AFTER_NANOS = 5_000;
 
     final SharedDevice shared;
     final Poller poller = Poller.open();
     final Agenda agenda = new Agenda();
     private final ThreadAwareExecutor executor;
     private final long spinNanos;
+    private final SpinPause pause = new SpinPause();
     private final Set<Registration> registrations = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean wakeupWanted = new AtomicBoolean();
     private volatile boolean sleeping;
@@ -134,7 +133,6 @@ public final class RdmaIoHandler implements IoHandler {
         recentTraffic = true;
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
     private void awaitWork(IoHandlerContext context) {
         long start = System.nanoTime();
         long longest = Math.min(context.delayNanos(start), agenda.nanosToDeadline(start));
@@ -144,11 +142,7 @@ public final class RdmaIoHandler implements IoHandler {
                 if (poller.poll() > 0 || wakeupWanted.get()) {
                     return;
                 }
-                if (waited < YIELD_AFTER_NANOS) {
-                    Thread.onSpinWait();
-                } else {
-                    Thread.yield();
-                }
+                pause.once(start + waited, waited);
             }
             recentTraffic = false;
         }
