@@ -37,12 +37,13 @@ final class Prefetcher {
 
     /** The adapter has stopped at {@code head}. */
     void readAhead(long head) {
+        // On the model's own thread a later post may be under way, and chunks may be finished already.
+        boolean idle = !host.context().isThreaded();
         for (long position = Math.max(end, head); position < head + Wqe.PREFETCH_SIZE; position += Wqe.CHUNK_SIZE) {
             long at = offset(position);
             boolean startsSlot = (at & (stride - 1)) == 0;
             boolean stamped = Stamp.isAt(ring, at);
-            // On the model's own thread a later post may be under way, and chunks may be finished already.
-            if (!host.context().isThreaded()) {
+            if (idle) {
                 checkIdle(position, startsSlot, stamped);
             }
             copied &= ~bit(position);

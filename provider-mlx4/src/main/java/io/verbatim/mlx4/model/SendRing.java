@@ -10,6 +10,7 @@ import io.verbatim.softnic.model.AdapterQueuePair;
 import io.verbatim.softnic.model.DeviceFault;
 import io.verbatim.softnic.model.SendDescriptor;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The adapter's side of a send ring. It goes on while owner bits are valid, and prefetches when it stops. A send's tag
@@ -26,7 +27,7 @@ final class SendRing {
     private final Prefetcher prefetcher;
     private final WqeDecoder decoder;
     /** In slots. The BlueFlame page reads it outside the queue pair's lock. */
-    private volatile long head;
+    private final AtomicLong head = new AtomicLong();
 
     SendRing(Host host, AdapterQueuePair adapter, MemorySegment ring, int stride, boolean prefetches) {
         this.host = host;
@@ -42,7 +43,7 @@ final class SendRing {
 
     boolean fetch(SendDescriptor send) {
         while (true) {
-            long position = head;
+            long position = head.getPlain();
             long at = offset(position);
             int ownerWord = ControlSegment.ownerWord(ring, at);
             if (!ControlSegment.isValid(ownerWord, (position & slots) != 0)) {
@@ -52,7 +53,7 @@ final class SendRing {
                 return false;
             }
             int size = checkedSize(position);
-            head = position + (size <= stride ? 1 : Math.ceilDiv(size, stride)); // Most need no division.
+            head.setRelease(position + (size <= stride ? 1 : Math.ceilDiv(size, stride))); // Most need no division.
             if (ControlSegment.opcode(ownerWord) == Wqe.NOP && (ownerWord & ControlSegment.NO_ERROR_COMPLETION) != 0) {
                 host.counters().paddingWqes.increment();
             } else {
@@ -65,7 +66,7 @@ final class SendRing {
 
     /** The adapter may take either the pushed WQE or the one in memory, so they must be the same. */
     void checkPushed(MemorySegment wqe) {
-        long position = head;
+        long position = head.getAcquire();
         long at = offset(position);
         int ownerWord = ControlSegment.ownerWord(wqe, 0);
         long size = Math.min(ControlSegment.size(wqe, 0), ring.byteSize() - at);
@@ -81,7 +82,7 @@ final class SendRing {
     }
 
     void rewind() {
-        head = 0;
+        head.set(0);
         prefetcher.forget();
     }
 
