@@ -13,6 +13,7 @@ import org.jspecify.annotations.NullMarked;
     exports io.verbatim.guice;
     exports io.verbatim.spi;
     exports io.verbatim.spi.linux;
+    exports io.verbatim.internal to io.verbatim.uverbs, io.verbatim.softnic, io.verbatim.ibverbs;
 
     uses io.verbatim.spi.Provider;
 }

@@ -3,6 +3,7 @@ package io.verbatim;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.CompletionQueueDriver;
 import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.CompletionQueueSetup;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -47,7 +48,8 @@ public final class CompletionQueue implements AutoCloseable {
         // thread may post into them at once. So the device needs room for one more batch than can be outstanding.
         long entries = Math.min(device.capabilities().limit(Limit.COMPLETIONS),
                 (long) capacity + (spec.overcommit() ? 0 : CompletionBuffer.BATCH));
-        driver = device.driver.createCompletionQueue((int) entries, spec.singleThreaded(), new Events());
+        CompletionQueueSetup setup = CompletionQueueSetup.of((int) entries, new Events());
+        driver = device.driver.createCompletionQueue(spec.singleThreaded() ? setup.withoutLocks() : setup);
         lifetime = device.lifetime.dependent(this, Lifetime.Stage.COMPLETION_QUEUE, this::release);
     }
 

@@ -1,9 +1,9 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.internal.CmEvents;
 import io.verbatim.observe.Jfr;
 import io.verbatim.spi.ConnectionDriver;
-import io.verbatim.spi.linux.CmEvents;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;

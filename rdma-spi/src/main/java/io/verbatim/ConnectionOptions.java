@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
 /** The private data, retries and timers of one end of a connection ({@code rdma_conn_param}). Immutable. */
 public final class ConnectionOptions {
     /** The RNR retry count that never gives up. */
-    public static final int RETRY_FOREVER = 7;
+    public static final int RNR_RETRY_FOREVER = 7;
 
     private byte[] privateData = {};
     private Duration timeout = Duration.ofSeconds(10);
     private int retryCount = 7;
-    private int rnrRetryCount = RETRY_FOREVER;
+    private int rnrRetryCount = RNR_RETRY_FOREVER;
     private Duration ackTimeout = Duration.ofMillis(500);
     private Duration rnrDelay = Duration.ofNanos(640_000);
     private int readDepth = 16;
@@ -43,11 +43,13 @@ public final class ConnectionOptions {
     }
 
     /**
-     * How often a send that found no receive is tried again. {@link #RETRY_FOREVER}. The InfiniBand connection manager
-     * applies each end's count to the <em>other</em> end's sends, so give both ends the same. iWARP never retries.
+     * How often a send that found no receive is tried again. {@link #RNR_RETRY_FOREVER}. The InfiniBand connection
+     * manager applies each end's count to the <em>other</em> end's sends, so give both ends the same. iWARP never
+     * retries.
      */
     public ConnectionOptions withRnrRetryCount(int count) {
-        return with(options -> options.rnrRetryCount = Require.range("The RNR retry count", count, 0, RETRY_FOREVER));
+        return with(
+                options -> options.rnrRetryCount = Require.range("The RNR retry count", count, 0, RNR_RETRY_FOREVER));
     }
 
     /** How long to wait for an acknowledgement, rounded up to what devices can express. 500 ms. */

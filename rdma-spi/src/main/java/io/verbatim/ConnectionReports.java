@@ -1,8 +1,8 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.internal.CmEvents;
 import io.verbatim.spi.ConnectionEvents;
-import io.verbatim.spi.linux.CmEvents;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.internal.CmEvents;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.RequestDriver;
-import io.verbatim.spi.linux.CmEvents;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

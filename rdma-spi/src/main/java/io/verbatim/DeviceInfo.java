@@ -23,8 +23,13 @@ public final class DeviceInfo {
         this.details = details;
     }
 
-    public static DeviceInfo of(String provider, String name, boolean active) {
-        return new DeviceInfo(provider, name, active, List.of(), Map.of());
+    /** An active device with no addresses and no details. */
+    public static DeviceInfo of(String provider, String name) {
+        return new DeviceInfo(provider, name, true, List.of(), Map.of());
+    }
+
+    public DeviceInfo withActive(boolean active) {
+        return new DeviceInfo(provider, name, active, addresses, details);
     }
 
     public DeviceInfo withAddresses(List<InetAddress> addresses) {

@@ -1,10 +1,10 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.internal.CmEvents;
 import io.verbatim.spi.ListenerDriver;
 import io.verbatim.spi.ListenerEvents;
 import io.verbatim.spi.RequestDriver;
-import io.verbatim.spi.linux.CmEvents;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
-import io.verbatim.spi.AtomicMath;
+import io.verbatim.internal.AtomicMath;
 import java.time.Duration;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;

@@ -29,8 +29,9 @@ record QueuePairLayout(QueuePairSpec spec, QueueSizes sizes, Set<Operation> oper
                 throw Require.invalid("A UC queue pair cannot use a shared receive queue.");
             }
         });
-        QueueSizes sizes = new QueueSizes(spec.sendDepth() + (keepAlive ? 1 : 0), spec.receiveDepth(),
-                spec.sendBuffers(), spec.receiveBuffers(), spec.inlineBytes());
+        QueueSizes sizes = QueueSizes.ofDepths(spec.sendDepth() + (keepAlive ? 1 : 0), spec.receiveDepth())
+                .withBuffers(spec.sendBuffers(), spec.receiveBuffers())
+                .withInline(spec.inlineBytes());
         device.requireWithin(Limit.QUEUE_DEPTH, "The send depth", sizes.sendDepth());
         device.requireWithin(Limit.QUEUE_DEPTH, "The receive depth", sizes.receiveDepth());
         device.requireWithin(Limit.SEND_BUFFERS, "The number of send buffers", sizes.sendBuffers());

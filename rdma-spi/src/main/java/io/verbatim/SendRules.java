@@ -1,7 +1,7 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
-import io.verbatim.spi.GuardedMemory;
+import io.verbatim.internal.GuardedMemory;
 import io.verbatim.spi.QueuePairDriver;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;

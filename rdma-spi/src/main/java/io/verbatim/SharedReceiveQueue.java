@@ -1,6 +1,7 @@
 package io.verbatim;
 
 import io.verbatim.spi.SharedReceiveQueueDriver;
+import io.verbatim.spi.SharedReceiveQueueSetup;
 import java.util.Arrays;
 
 /**
@@ -31,8 +32,8 @@ public final class SharedReceiveQueue implements AutoCloseable {
         Arrays.setAll(freeTickets, ticket -> ticket);
         batchTickets = new int[depth];
         freeCount = depth;
-        driver = domain.driver.createSharedReceiveQueue(depth, buffers,
-                type -> domain.device().raise(new AsyncEvent(type, this, 0)));
+        driver = domain.driver.createSharedReceiveQueue(SharedReceiveQueueSetup.of(depth, buffers,
+                type -> domain.device().raise(new AsyncEvent(type, this, 0))));
         lifetime = domain.lifetime.dependent(this, Lifetime.Stage.SHARED_QUEUE, this::release);
     }
 

@@ -1,6 +1,6 @@
 package io.verbatim;
 
-import io.verbatim.spi.TimerCodes;
+import io.verbatim.internal.TimerCodes;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;

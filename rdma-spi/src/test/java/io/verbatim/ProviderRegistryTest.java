@@ -30,10 +30,10 @@ class ProviderRegistryTest {
     private static final Demand DEMAND = Demand.ofQueuePairs(1);
 
     private final Provider soft = new ListedProvider();
-    private final Provider low = adapter("low", 1, DeviceInfo.of("low", "low0", true).withAddresses(List.of(PEER)));
+    private final Provider low = adapter("low", 1, DeviceInfo.of("low", "low0").withAddresses(List.of(PEER)));
     private final Provider high =
-            adapter("high", 2, DeviceInfo.of("high", "high0", false), DeviceInfo.of("high", "high1", true));
-    private final Provider down = adapter("down", 3, DeviceInfo.of("down", "down0", false));
+            adapter("high", 2, DeviceInfo.of("high", "high0").withActive(false), DeviceInfo.of("high", "high1"));
+    private final Provider down = adapter("down", 3, DeviceInfo.of("down", "down0").withActive(false));
     private final Provider modelled = new ListedProvider("modelled", Kind.ADAPTER, 4) {
         @Override
         public boolean hasEmulatedBackend() {
@@ -45,7 +45,7 @@ class ProviderRegistryTest {
             if (settings.backend() == Backend.HARDWARE) {
                 throw new VerbsException(Reason.UNAVAILABLE, "No adapter");
             }
-            return List.of(DeviceInfo.of("modelled", "model0", true));
+            return List.of(DeviceInfo.of("modelled", "model0"));
         }
     };
     private final Provider crashing = new ListedProvider("crashing", Kind.ADAPTER, 5) {
@@ -142,7 +142,7 @@ class ProviderRegistryTest {
 
     @Test
     void anAdapterThatFailsToOpenIsNeverReplaced() {
-        Provider denied = new ListedProvider("denied", Kind.ADAPTER, 0, DeviceInfo.of("denied", "denied0", true)) {
+        Provider denied = new ListedProvider("denied", Kind.ADAPTER, 0, DeviceInfo.of("denied", "denied0")) {
             @Override
             public DeviceDriver open(DeviceInfo device, Settings settings, DeviceEvents events) {
                 throw new VerbsException(Reason.PERMISSION_DENIED, "Not yours.");

@@ -53,7 +53,7 @@ enum Rule {
             case THE_SUITE_AND_NETTY_USE_ONLY_THE_PUBLIC_API -> noClasses().that()
                     .resideInAnyPackage("io.verbatim.conformance..", "io.verbatim.netty..").should()
                     .dependOnClassesThat()
-                    .resideInAnyPackage("io.verbatim.spi..", "io.verbatim.config..");
+                    .resideInAnyPackage("io.verbatim.spi..", "io.verbatim.config..", "io.verbatim.internal..");
         };
     }
 

@@ -52,7 +52,7 @@ record StandInProvider(StandIn device, StandInKernel kernel) implements Provider
 
     @Override
     public List<DeviceInfo> devices(Settings settings) {
-        return List.of(DeviceInfo.of(name(), kernel.identity().name(), true));
+        return List.of(DeviceInfo.of(name(), kernel.identity().name()));
     }
 
     @Override

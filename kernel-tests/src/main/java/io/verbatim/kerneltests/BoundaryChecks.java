@@ -102,7 +102,7 @@ final class BoundaryChecks {
         int completions = uverbs.createCompletionQueue(4, new Deaf(), VendorData.of(0, CQ_REPLY_BYTES)).handle();
         int queuePair = uverbs.createQueuePair(
                 new QueuePairRequest(uverbs.allocateDomain(VendorData.NONE), QueuePairType.RC, completions, completions,
-                        OptionalInt.empty(), new QueueSizes(1, 1, 1, 1, 0), false),
+                        OptionalInt.empty(), QueueSizes.ofDepths(1, 1), false),
                 new Deaf(), VendorData.of(0, QP_REPLY_BYTES)).handle();
         uverbs.modifyQueuePair(queuePair,
                 QueuePairChange.to(QueuePairState.INIT).withPort(1).withPartitionIndex(0).withRemoteAccess(Set.of()),

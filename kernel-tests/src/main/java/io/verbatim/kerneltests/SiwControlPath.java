@@ -68,7 +68,7 @@ final class SiwControlPath extends UverbsProvider {
 
         Completions(CompletionQueueCreation creation) {
             super(creation);
-            capacity = creation.create(creation.capacity(), VendorData.of(0, CQ_REPLY_BYTES));
+            capacity = creation.create(creation.setup().capacity(), VendorData.of(0, CQ_REPLY_BYTES));
         }
 
         @Override

@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Plays a faulty driver. Its queue pair is in INIT, where the adapter decodes WQEs but sends nothing. */
 class ModelTest implements CompletionQueueOwner {
     private static final int PAGE = 4096;
-    private static final QueueSizes SIZES = new QueueSizes(64, 64, 4, 2, 64);
+    private static final QueueSizes SIZES = QueueSizes.ofDepths(64, 64).withBuffers(4, 2).withInline(64);
     private static final QueuePairChange TO_ERROR = QueuePairChange.to(QueuePairState.ERROR);
 
     /** A context with one completion queue, and the memory for one queue pair. */
@@ -128,9 +128,9 @@ class ModelTest implements CompletionQueueOwner {
         try (Raw raw = new Raw("revision=hip08 record-doorbells=none")) {
             assertThatThrownBy(() -> raw.create(QueuePairType.UD, SIZES)).hasMessageContaining("no UD");
             assertThatThrownBy(() -> raw.create(QueuePairType.UC, SIZES)).hasMessageContaining("no UC");
-            assertThatThrownBy(() -> raw.create(QueuePairType.RC, new QueueSizes(64, 0, 1, 1, 0)))
+            assertThatThrownBy(() -> raw.create(QueuePairType.RC, QueueSizes.ofDepths(64, 0)))
                     .hasMessageContaining("receive depth");
-            assertThatThrownBy(() -> raw.create(QueuePairType.RC, new QueueSizes(64, 64, 65, 1, 0)))
+            assertThatThrownBy(() -> raw.create(QueuePairType.RC, QueueSizes.ofDepths(64, 64).withBuffers(65, 1)))
                     .hasMessageContaining("at most 64 buffers");
             assertThatThrownBy(() -> raw.createCompletionQueue(128)).hasMessageContaining("32 or 64 bytes");
             assertThatThrownBy(() -> raw.uverbs.mapRegisters(0, 2 * PAGE)).hasMessageContaining("exactly one page");

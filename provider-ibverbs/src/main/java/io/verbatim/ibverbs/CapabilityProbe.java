@@ -173,7 +173,7 @@ final class CapabilityProbe {
     private boolean grants(Handle domain, Handle queue, QueuePairType type, int inlineBytes) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment wanted = QueuePairAttributes.forCreation(arena, type,
-                    new QueueSizes(PROBE_DEPTH, PROBE_DEPTH, 1, 1, inlineBytes), queue, queue);
+                    QueueSizes.ofDepths(PROBE_DEPTH, PROBE_DEPTH).withInline(inlineBytes), queue, queue);
             long queuePair = domain.attempt(Call.IBV_CREATE_QP, wanted.address());
             if (queuePair < 0) {
                 // A shortage must not pass for a missing type.

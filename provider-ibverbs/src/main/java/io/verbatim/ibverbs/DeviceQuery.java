@@ -68,7 +68,8 @@ final class DeviceQuery {
     DeviceInfo describe() {
         boolean active = initialPorts.stream()
                 .anyMatch(port -> VerbsCodes.portState(PortAttr.STATE.get(port)) == Port.State.ACTIVE);
-        DeviceInfo info = DeviceInfo.of(IbverbsProvider.NAME, context.name(), active).withAddresses(addresses())
+        DeviceInfo info = DeviceInfo.of(IbverbsProvider.NAME, context.name()).withActive(active)
+                .withAddresses(addresses())
                 .withDetail("guid", HexFormat.of().toHexDigits(Long.reverseBytes(DeviceAttr.NODE_GUID.get(attributes))))
                 .withDetail("vendor", "0x%06x".formatted(DeviceAttr.VENDOR_ID.get(attributes)))
                 .withDetail("part", Integer.toUnsignedString(DeviceAttr.VENDOR_PART_ID.get(attributes)));

@@ -6,7 +6,7 @@ import io.verbatim.QueuePairState;
 import io.verbatim.ibverbs.abi.Call;
 import io.verbatim.ibverbs.abi.CmStructs.ConnParam;
 import io.verbatim.ibverbs.abi.ObjectStructs.QpAttr;
-import io.verbatim.spi.TimerCodes;
+import io.verbatim.internal.TimerCodes;
 import io.verbatim.spi.linux.VerbsCodes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

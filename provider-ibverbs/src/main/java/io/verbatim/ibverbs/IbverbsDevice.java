@@ -7,7 +7,7 @@ import io.verbatim.ConnectionOptions;
 import io.verbatim.Port;
 import io.verbatim.ibverbs.abi.Call;
 import io.verbatim.spi.CompletionQueueDriver;
-import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.CompletionQueueSetup;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.DeviceDriver;
@@ -66,9 +66,8 @@ final class IbverbsDevice implements DeviceDriver {
     }
 
     @Override
-    public CompletionQueueDriver createCompletionQueue(int capacity, boolean singleThreaded,
-            CompletionQueueOwner owner) {
-        return new IbverbsCompletionQueue(context, query.family(), events, capacity, owner);
+    public CompletionQueueDriver createCompletionQueue(CompletionQueueSetup setup) {
+        return new IbverbsCompletionQueue(context, query.family(), events, setup.capacity(), setup.owner());
     }
 
     @Override

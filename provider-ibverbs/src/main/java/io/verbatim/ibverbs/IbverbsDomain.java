@@ -10,11 +10,11 @@ import io.verbatim.ibverbs.abi.ObjectStructs.IbvMr;
 import io.verbatim.ibverbs.abi.ObjectStructs.IbvMw;
 import io.verbatim.spi.AddressHandleDriver;
 import io.verbatim.spi.DomainDriver;
-import io.verbatim.spi.QueueOwner;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.RegionDriver;
 import io.verbatim.spi.SharedReceiveQueueDriver;
+import io.verbatim.spi.SharedReceiveQueueSetup;
 import io.verbatim.spi.WindowDriver;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.spi.linux.VerbsCodes;
@@ -109,10 +109,10 @@ final class IbverbsDomain implements DomainDriver {
     }
 
     @Override
-    public SharedReceiveQueueDriver createSharedReceiveQueue(int depth, int buffers, QueueOwner owner) {
+    public SharedReceiveQueueDriver createSharedReceiveQueue(SharedReceiveQueueSetup setup) {
         return new IbverbsSharedReceiveQueue(context, events,
-                IbverbsSharedReceiveQueue.create(context, handle, depth, buffers),
-                new ReceiveChain(context.ops()::postSrqRecv, buffers, family.needsOneBuffer()), owner);
+                IbverbsSharedReceiveQueue.create(context, handle, setup.depth(), setup.buffers()),
+                new ReceiveChain(context.ops()::postSrqRecv, setup.buffers(), family.needsOneBuffer()), setup.owner());
     }
 
     @Override

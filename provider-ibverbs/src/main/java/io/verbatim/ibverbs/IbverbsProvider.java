@@ -61,7 +61,8 @@ public final class IbverbsProvider implements Provider {
                 devices.add(new DeviceQuery(context).describe());
             } catch (VerbsException e) {
                 // Inactive, so the automatic choice passes it over. Whoever names it gets the cause from open.
-                devices.add(DeviceInfo.of(NAME, name, false).withDetail("problem", String.valueOf(e.getMessage())));
+                devices.add(DeviceInfo.of(NAME, name).withActive(false).withDetail("problem",
+                        String.valueOf(e.getMessage())));
                 problems.add(e);
             }
         }

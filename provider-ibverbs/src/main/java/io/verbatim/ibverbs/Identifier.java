@@ -3,7 +3,7 @@ package io.verbatim.ibverbs;
 import static io.verbatim.ibverbs.abi.Pointers.NULL;
 
 import io.verbatim.ibverbs.abi.CmStructs.CmId;
-import io.verbatim.spi.linux.SocketAddresses;
+import io.verbatim.internal.SocketAddresses;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;

@@ -37,9 +37,9 @@ final class QueuePairAttributes {
     /** The sizes that {@code ibv_create_qp} wrote back. */
     static QueueSizes granted(MemorySegment struct) {
         boolean shared = QpInitAttr.SRQ.get(struct) != NULL;
-        return new QueueSizes(QpInitAttr.MAX_SEND_WR.get(struct), shared ? 0 : QpInitAttr.MAX_RECV_WR.get(struct),
-                QpInitAttr.MAX_SEND_SGE.get(struct), shared ? 0 : QpInitAttr.MAX_RECV_SGE.get(struct),
-                QpInitAttr.MAX_INLINE_DATA.get(struct));
+        return QueueSizes.ofDepths(QpInitAttr.MAX_SEND_WR.get(struct), shared ? 0 : QpInitAttr.MAX_RECV_WR.get(struct))
+                .withBuffers(QpInitAttr.MAX_SEND_SGE.get(struct), shared ? 0 : QpInitAttr.MAX_RECV_SGE.get(struct))
+                .withInline(QpInitAttr.MAX_INLINE_DATA.get(struct));
     }
 
     /** An {@code ibv_qp_attr}. */

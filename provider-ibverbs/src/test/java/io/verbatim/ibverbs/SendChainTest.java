@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 
 /** Reads chains as the library would: by following their pointers. */
 class SendChainTest {
-    private static final QueueSizes SIZES = new QueueSizes(8, 8, 3, 1, 8);
+    private static final QueueSizes SIZES = QueueSizes.ofDepths(8, 8).withBuffers(3, 1).withInline(8);
 
     private final List<MemorySegment> posted = new ArrayList<>();
     private final List<MemorySegment> memories = new ArrayList<>();

@@ -10,6 +10,7 @@ import io.verbatim.QueuePairType;
 import io.verbatim.softnic.EmulatedDevice;
 import io.verbatim.spi.CompletionQueueDriver;
 import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.CompletionQueueSetup;
 import io.verbatim.spi.CompletionSink;
 import io.verbatim.spi.DeviceDriver;
 import io.verbatim.spi.QueuePairDriver;
@@ -96,12 +97,12 @@ class DriverQueuePairTest {
             DeviceDriver device = provider.open(provider.devices(settings).getFirst(), settings,
                     (_, _) -> {
                     });
-            CompletionQueueDriver completions = device.createCompletionQueue(16, false,
-                    fake(CompletionQueueOwner.class, (_, _, _) -> null));
+            CompletionQueueDriver completions = device.createCompletionQueue(CompletionQueueSetup.of(16,
+                    fake(CompletionQueueOwner.class, (_, _, _) -> null)));
             QueuePairDriver pair = device.allocateDomain()
                     .createQueuePair(fake(QueuePairSetup.class, (_, method, _) -> switch (method.getName()) {
                         case "type" -> QueuePairType.RC;
-                        case "sizes" -> new QueueSizes(4, 1, 1, 1, 80);
+                        case "sizes" -> QueueSizes.ofDepths(4, 1).withInline(80);
                         case "operations" -> Set.of(Operation.WRITE);
                         case "signalAll", "singleThreaded" -> false;
                         case "sendCompletions", "receiveCompletions" -> completions;

@@ -199,7 +199,7 @@ class ModelTest implements CompletionQueueOwner {
 
     private Uverbs.CreatedQueuePair createQueuePair(int receiveDepth, VendorData data) {
         return uverbs.createQueuePair(new Uverbs.QueuePairRequest(domain, QueuePairType.RC, completions, completions,
-                OptionalInt.empty(), new QueueSizes(4, receiveDepth, 1, 1, 0), false), this, data);
+                OptionalInt.empty(), QueueSizes.ofDepths(4, receiveDepth), false), this, data);
     }
 
     private void write(int slot, int ownerWord, int size) {

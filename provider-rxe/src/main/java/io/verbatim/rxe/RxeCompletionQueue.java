@@ -23,7 +23,7 @@ final class RxeCompletionQueue extends UverbsCompletionQueue {
         queuePairs = device.queuePairs();
         trace = device.trace();
         VendorData data = VendorData.of(0, Ring.PLACE_BYTES);
-        capacity = creation.create(creation.capacity(), data);
+        capacity = creation.create(creation.setup().capacity(), data);
         ring = new Ring(creation.resources(), data.reply(), 0);
         armForAny = creation.prepareArm(false);
         armForSolicited = creation.prepareArm(true);

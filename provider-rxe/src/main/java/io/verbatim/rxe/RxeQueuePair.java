@@ -51,8 +51,9 @@ final class RxeQueuePair extends UverbsQueuePair {
 
         QueueSizes sizes = setup.sizes();
         VendorData data = VendorData.of(0, REPLY_BYTES);
-        creation.create(new QueueSizes(sizes.sendDepth() + SPARE_SLOTS, sizes.receiveDepth() + SPARE_SLOTS,
-                sizes.sendBuffers(), sizes.receiveBuffers(), sizes.inlineBytes()), data);
+        creation.create(QueueSizes.ofDepths(sizes.sendDepth() + SPARE_SLOTS, sizes.receiveDepth() + SPARE_SLOTS)
+                .withBuffers(sizes.sendBuffers(), sizes.receiveBuffers())
+                .withInline(sizes.inlineBytes()), data);
         sends = new Ring(creation.resources(), data.reply(), SEND_RING);
         receives = setup.sharedReceives() == null ? new Ring(creation.resources(), data.reply(), RECEIVE_RING) : null;
         sendDoorbell = creation.prepareSendDoorbell();

@@ -21,7 +21,7 @@ final class RxeSharedReceiveQueue extends UverbsSharedReceiveQueue {
         super(creation);
         trace = device.trace();
         VendorData data = VendorData.of(0, REPLY_BYTES);
-        creation.create(creation.depth(), creation.buffers(), data);
+        creation.create(creation.setup().depth(), creation.setup().buffers(), data);
         ring = new Ring(creation.resources(), data.reply(), 0);
     }
 

@@ -13,6 +13,7 @@ import io.verbatim.Transport;
 import io.verbatim.spi.BufferList;
 import io.verbatim.spi.CompletionQueueDriver;
 import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.CompletionQueueSetup;
 import io.verbatim.spi.CompletionSink;
 import io.verbatim.spi.DeviceDriver;
 import io.verbatim.spi.DomainDriver;
@@ -49,7 +50,8 @@ class RxeDriverTest {
             });
     private final DomainDriver domain = device.allocateDomain();
     private final CompletionQueueDriver completions =
-            device.createCompletionQueue(SLOTS - 1, false, answering(CompletionQueueOwner.class, (_, _, _) -> null));
+            device.createCompletionQueue(
+                    CompletionQueueSetup.of(SLOTS - 1, answering(CompletionQueueOwner.class, (_, _, _) -> null)));
 
     @ParameterizedTest
     @ValueSource(ints = {0, 2, 3, 5, 7})
@@ -101,7 +103,7 @@ class RxeDriverTest {
     private QueuePairDriver newQueuePair() {
         return domain.createQueuePair(answering(QueuePairSetup.class, (_, method, _) -> switch (method.getName()) {
             case "type" -> QueuePairType.RC;
-            case "sizes" -> new QueueSizes(4, 4, 1, 1, 0);
+            case "sizes" -> QueueSizes.ofDepths(4, 4);
             case "signalAll" -> false;
             case "sendCompletions", "receiveCompletions" -> completions;
             default -> null;
@@ -113,7 +115,7 @@ class RxeDriverTest {
             case "identity" -> DeviceIdentity.of("rxe0", Transport.ROCE).withAbiVersion(2);
             case "allocateDomain" -> 0;
             case "createCompletionQueue" -> new Uverbs.CreatedCompletionQueue(0, SLOTS - 1);
-            case "createQueuePair" -> new Uverbs.CreatedQueuePair(0, ++lastNumber, new QueueSizes(7, 7, 1, 1, 0));
+            case "createQueuePair" -> new Uverbs.CreatedQueuePair(0, ++lastNumber, QueueSizes.ofDepths(7, 7));
             case "mapMemory" -> newRing();
             case "modifyQueuePair" -> moves.add(((QueuePairChange) arguments[1]).state());
             case "queryQueuePair" -> kernelState;

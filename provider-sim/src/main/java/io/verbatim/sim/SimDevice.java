@@ -8,7 +8,7 @@ import io.verbatim.softnic.FaultInjector;
 import io.verbatim.softnic.adapter.Adapter;
 import io.verbatim.softnic.link.SharedDevices;
 import io.verbatim.spi.CompletionQueueDriver;
-import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.CompletionQueueSetup;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.DeviceDriver;
@@ -51,9 +51,9 @@ final class SimDevice implements DeviceDriver {
     }
 
     @Override
-    public CompletionQueueDriver createCompletionQueue(int capacity, boolean singleThreaded,
-            CompletionQueueOwner owner) {
-        return new SimCompletionQueue(adapter.createCompletionQueue(owner, queue -> new CompletionRing(capacity)),
+    public CompletionQueueDriver createCompletionQueue(CompletionQueueSetup setup) {
+        return new SimCompletionQueue(
+                adapter.createCompletionQueue(setup.owner(), queue -> new CompletionRing(setup.capacity())),
                 adapter.link());
     }
 

@@ -8,11 +8,11 @@ import io.verbatim.softnic.adapter.SoftQueuePair;
 import io.verbatim.softnic.adapter.SoftSharedQueue;
 import io.verbatim.spi.AddressHandleDriver;
 import io.verbatim.spi.DomainDriver;
-import io.verbatim.spi.QueueOwner;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.RegionDriver;
 import io.verbatim.spi.SharedReceiveQueueDriver;
+import io.verbatim.spi.SharedReceiveQueueSetup;
 import io.verbatim.spi.WindowDriver;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -59,9 +59,9 @@ final class SimDomain implements DomainDriver {
     }
 
     @Override
-    public SharedReceiveQueueDriver createSharedReceiveQueue(int depth, int buffers, QueueOwner owner) {
-        ReceiveRing ring = new ReceiveRing(depth, buffers);
-        return new SimSharedQueue(domain.createSharedQueue(owner, () -> ring), ring);
+    public SharedReceiveQueueDriver createSharedReceiveQueue(SharedReceiveQueueSetup setup) {
+        ReceiveRing ring = new ReceiveRing(setup.depth(), setup.buffers());
+        return new SimSharedQueue(domain.createSharedQueue(setup.owner(), () -> ring), ring);
     }
 
     @Override

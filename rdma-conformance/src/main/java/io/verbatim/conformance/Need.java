@@ -23,7 +23,7 @@ public enum Need {
     WINDOWS("memory windows", device -> device.supports(Operation.BIND_WINDOW)),
     INLINE("inline data", device -> device.limit(Limit.INLINE_BYTES) > 0),
     SCATTERED_READS("reads into several buffers", device -> device.limit(Limit.READ_BUFFERS) > 1),
-    SHARED_RECEIVES("shared receive queues", device -> device.supports(Feature.SHARED_RECEIVE_QUEUES)),
+    SHARED_RECEIVE_QUEUES("shared receive queues", device -> device.supports(Feature.SHARED_RECEIVE_QUEUES)),
     SHARED_RECEIVE_LIMIT("the limit event", device -> device.supports(Feature.SHARED_RECEIVE_LIMIT)),
     SEND_QUEUE_DRAIN("the SQD state", device -> device.supports(Feature.SEND_QUEUE_DRAIN)),
     MANUAL_CONNECTION("connection by state changes", device -> device.supports(Feature.MANUAL_CONNECTION)),

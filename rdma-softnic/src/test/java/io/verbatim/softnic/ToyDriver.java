@@ -63,7 +63,7 @@ final class ToyDriver implements CompletionQueueOwner, AutoCloseable {
         VendorData data = VendorData.of(Long.BYTES, 0);
         data.request().set(JAVA_LONG, 0, ringAddress);
         return uverbs.createQueuePair(new QueuePairRequest(domain, type, completionQueue, completionQueue,
-                OptionalInt.empty(), new QueueSizes(1, 0, 1, 0, 0), false), this, data);
+                OptionalInt.empty(), QueueSizes.ofDepths(1, 0).withBuffers(1, 0), false), this, data);
     }
 
     /** Makes a queue pair that is connected to itself. */

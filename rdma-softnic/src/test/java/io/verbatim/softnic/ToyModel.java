@@ -162,7 +162,7 @@ final class ToyModel implements DeviceModel {
 
         @Override
         public QueueSizes granted() {
-            return new QueueSizes(DEPTH, 0, 1, 0, 0);
+            return QueueSizes.ofDepths(DEPTH, 0).withBuffers(1, 0);
         }
 
         @Override

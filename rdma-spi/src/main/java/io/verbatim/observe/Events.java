@@ -6,7 +6,7 @@ import io.verbatim.Connection;
 import io.verbatim.Device;
 import io.verbatim.QueuePair;
 import io.verbatim.VerbsException;
-import io.verbatim.spi.linux.CmEvents;
+import io.verbatim.internal.CmEvents;
 import jdk.jfr.Category;
 import jdk.jfr.Description;
 import jdk.jfr.Event;

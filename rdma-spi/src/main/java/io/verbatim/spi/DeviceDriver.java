@@ -25,13 +25,8 @@ public interface DeviceDriver {
 
     DomainDriver allocateDomain();
 
-    /**
-     * Creates a completion queue that is not armed.
-     *
-     * @param capacity the least number of entries that it must hold
-     * @param singleThreaded whether the application promised that one thread at a time uses it
-     */
-    CompletionQueueDriver createCompletionQueue(int capacity, boolean singleThreaded, CompletionQueueOwner owner);
+    /** Creates a completion queue that is not armed. */
+    CompletionQueueDriver createCompletionQueue(CompletionQueueSetup setup);
 
     /** Starts listening; port 0 asks for any free one. Needs {@link Feature#CONNECTION_MANAGEMENT}. */
     default ListenerDriver listen(InetSocketAddress address, int backlog, ListenerEvents events) {

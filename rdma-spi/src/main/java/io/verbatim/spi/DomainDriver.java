@@ -41,7 +41,7 @@ public interface DomainDriver {
     }
 
     /** Needs {@link Feature#SHARED_RECEIVE_QUEUES}. */
-    default SharedReceiveQueueDriver createSharedReceiveQueue(int depth, int buffers, QueueOwner owner) {
+    default SharedReceiveQueueDriver createSharedReceiveQueue(SharedReceiveQueueSetup setup) {
         throw Unsupported.verb("shared receive queues");
     }
 

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 
 class RdmaModuleTest {
     private final ProviderRegistry registry = ProviderRegistry.of(new ListedProvider("acme", Kind.ADAPTER, 0,
-            DeviceInfo.of("acme", "acme0", true), DeviceInfo.of("acme", "acme1", true)));
+            DeviceInfo.of("acme", "acme0"), DeviceInfo.of("acme", "acme1")));
     private final Module providers = binder -> binder.bind(ProviderRegistry.class).toInstance(registry);
     private final Configuration second = Configuration.empty().with("device", "acme1");
 

@@ -101,13 +101,14 @@ public final class ModelCheck {
         }
         for (int id = 0; id < 2; id++) {
             boolean signalAll = dice.oneIn(3);
-            QueueSizes sizes = new QueueSizes(dice.between(LONGEST_CHAIN, SMALL_QUEUE), shared ? 0 : receiveDepth,
-                    dice.size(1, Math.min(most.sendBuffers(), MOST_BUFFERS)), shared ? 0 : receiveBuffers,
-                    dice.size(0, most.inlineBytes()));
+            QueueSizes sizes = QueueSizes.ofDepths(dice.between(LONGEST_CHAIN, SMALL_QUEUE), shared ? 0 : receiveDepth)
+                    .withBuffers(dice.size(1, Math.min(most.sendBuffers(), MOST_BUFFERS)), shared ? 0 : receiveBuffers)
+                    .withInline(dice.size(0, most.inlineBytes()));
             QueueSizes usable = vendor.usable(type, Spelling.sizes(granted("qp " + Words.word(type) + " cq=0 recv_cq=1 "
                     + Spelling.of(sizes) + (shared ? " srq=0" : "") + (signalAll ? " sig_all" : ""))));
-            ends.add(new End(bridge.kernel.queuePairNumber(id), type, signalAll, new QueueSizes(usable.sendDepth(),
-                    receiveDepth, usable.sendBuffers(), receiveBuffers, usable.inlineBytes())));
+            ends.add(new End(bridge.kernel.queuePairNumber(id), type, signalAll,
+                    QueueSizes.ofDepths(usable.sendDepth(), receiveDepth)
+                            .withBuffers(usable.sendBuffers(), receiveBuffers).withInline(usable.inlineBytes())));
         }
         String path = bridge.kernel.pathWords();
         bridge.run("state qp=0 init rtr rts " + path + " ; state qp=1 init rtr rts " + path);

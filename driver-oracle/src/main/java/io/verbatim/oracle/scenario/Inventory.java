@@ -16,6 +16,7 @@ import io.verbatim.oracle.text.Trace;
 import io.verbatim.oracle.text.Words;
 import io.verbatim.spi.AddressHandleDriver;
 import io.verbatim.spi.CompletionQueueDriver;
+import io.verbatim.spi.CompletionQueueSetup;
 import io.verbatim.spi.DeviceDriver;
 import io.verbatim.spi.DomainDriver;
 import io.verbatim.spi.QueuePairOwner;
@@ -23,6 +24,7 @@ import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.RegionDriver;
 import io.verbatim.spi.SharedReceiveQueueDriver;
+import io.verbatim.spi.SharedReceiveQueueSetup;
 import io.verbatim.spi.linux.Errno;
 import java.util.Arrays;
 import java.util.EnumSet;
@@ -73,7 +75,7 @@ final class Inventory {
         int depth = words.integer("depth", 63);
         create(() -> {
             int id = cqs.next();
-            CompletionQueueDriver driver = device.createCompletionQueue(depth, false, new Owner(id));
+            CompletionQueueDriver driver = device.createCompletionQueue(CompletionQueueSetup.of(depth, new Owner(id)));
             return cqs.add(new Completions(driver, kernel.adapter().newestCq(), id)) + " depth=" + driver.capacity();
         });
     }
@@ -91,7 +93,8 @@ final class Inventory {
         QueueSizes asked = Spelling.sizes(words);
         QueueSizes sizes = shared == null
                 ? asked
-                : new QueueSizes(asked.sendDepth(), 0, asked.sendBuffers(), 0, asked.inlineBytes());
+                : QueueSizes.ofDepths(asked.sendDepth(), 0).withBuffers(asked.sendBuffers(), 0)
+                        .withInline(asked.inlineBytes());
         boolean wrApi = words.flag("wr_api");
         Setup setup = new Setup(type, sizes,
                 operations(type, wrApi ? words.integer("ops", ALL_BUT_MEMORY_MANAGEMENT) : -1), words.flag("sig_all"),
@@ -113,7 +116,9 @@ final class Inventory {
         int depth = words.integer("depth", 16);
         int buffers = words.integer("sge", 1);
         create(() -> srqs.add(
-                new SharedQueue(domain.createSharedReceiveQueue(depth, buffers, new Owner(0)), depth, buffers)));
+                new SharedQueue(
+                        domain.createSharedReceiveQueue(SharedReceiveQueueSetup.of(depth, buffers, new Owner(0))),
+                        depth, buffers)));
     }
 
     void ah(Words words) {

@@ -32,8 +32,9 @@ public final class Spelling {
 
     /** Takes the words that give a queue pair's sizes. */
     public static QueueSizes sizes(Words words) {
-        return new QueueSizes(words.integer("sq", 16), words.integer("rq", 16), words.integer("send_sge", 1),
-                words.integer("recv_sge", 1), words.integer("inline", 0));
+        return QueueSizes.ofDepths(words.integer("sq", 16), words.integer("rq", 16))
+                .withBuffers(words.integer("send_sge", 1), words.integer("recv_sge", 1))
+                .withInline(words.integer("inline", 0));
     }
 
     public static String of(QueueSizes sizes) {

@@ -33,7 +33,7 @@ final class HnsCompletionQueue extends LappedCompletionQueue {
     private int recentNumber;
 
     HnsCompletionQueue(HnsDevice device, CompletionQueueCreation creation) {
-        super(creation, QueuePairBuffer.slotsFor(creation.capacity()), device.completionEntrySize,
+        super(creation, QueuePairBuffer.slotsFor(creation.setup().capacity()), device.completionEntrySize,
                 QueuePairBuffer.PAGE_SIZE);
         doorbells = device.doorbells;
         queuePairs = device.queuePairs;
@@ -44,7 +44,7 @@ final class HnsCompletionQueue extends LappedCompletionQueue {
         QueueAbi.RECORD.set(data.request(), offered.address());
         QueueAbi.CQ_ENTRY_SIZE.set(data.request(), device.completionEntrySize);
         // The kernel's reply is the index mask, one below the ring's size, even if the whole ring was asked for.
-        capacity = Math.max(creation.capacity(), creation.create(slots, data, sequence::incrementAndGet));
+        capacity = Math.max(creation.setup().capacity(), creation.create(slots, data, sequence::incrementAndGet));
         number = QueueAbi.CQ_NUMBER.get(data.reply());
         record = (QueueAbi.CQ_FLAGS.get(data.reply()) & QueueAbi.USES_RECORD) != 0 ? offered : null;
     }

@@ -75,8 +75,9 @@ final class HnsQueuePair extends UverbsQueuePair {
         int number = number();
         int flags = QueueAbi.QP_FLAGS.get(data.reply());
         int reserved = shared == null && device.isHip08() ? 1 : 0;
-        granted = new QueueSizes(rounded.sendDepth(), rounded.receiveDepth(), rounded.sendBuffers(),
-                rounded.receiveBuffers() - reserved, created.inlineBytes());
+        granted = QueueSizes.ofDepths(rounded.sendDepth(), rounded.receiveDepth())
+                .withBuffers(rounded.sendBuffers(), rounded.receiveBuffers() - reserved)
+                .withInline(created.inlineBytes());
         Mmio page = (flags & QueueAbi.DIRECT_WQE) == 0
                 ? device.doorbells
                 : resources.mapRegisters(QueueAbi.DIRECT_PAGE.getLong(data.reply()), QueueAbi.DIRECT_PAGE_SIZE);
@@ -99,10 +100,12 @@ final class HnsQueuePair extends UverbsQueuePair {
         int sendBuffers = datagram && !device.has(ContextAbi.EXTENDED_INLINE)
                 ? datagramBuffers(wanted)
                 : wanted.sendBuffers();
-        return new QueueSizes(QueuePairBuffer.slotsFor(wanted.sendDepth()),
-                ownReceives ? QueuePairBuffer.slotsFor(wanted.receiveDepth()) : 0, sendBuffers,
-                ownReceives ? ReceiveWqe.entriesFor(wanted.receiveBuffers(), device.isHip08()) : 0,
-                device.has(ContextAbi.EXTENDED_INLINE)
+        return QueueSizes
+                .ofDepths(QueuePairBuffer.slotsFor(wanted.sendDepth()),
+                        ownReceives ? QueuePairBuffer.slotsFor(wanted.receiveDepth()) : 0)
+                .withBuffers(sendBuffers,
+                        ownReceives ? ReceiveWqe.entriesFor(wanted.receiveBuffers(), device.isHip08()) : 0)
+                .withInline(device.has(ContextAbi.EXTENDED_INLINE)
                         ? QueuePairBuffer.roundInline(wanted.inlineBytes(), device.inlineLimit())
                         : wanted.inlineBytes());
     }

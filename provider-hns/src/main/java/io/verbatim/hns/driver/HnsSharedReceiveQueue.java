@@ -43,8 +43,8 @@ final class HnsSharedReceiveQueue extends UverbsSharedReceiveQueue implements Sc
         super(creation);
         Resources resources = creation.resources();
         terminated = device.isHip08();
-        int slots = Sizes.powerOfTwo(creation.depth());
-        int entries = ReceiveWqe.entriesFor(creation.buffers(), terminated);
+        int slots = Sizes.powerOfTwo(creation.setup().depth());
+        int entries = ReceiveWqe.entriesFor(creation.setup().buffers(), terminated);
         slotMask = slots - 1;
         stride = entries * Sge.SIZE;
         wqes = resources.allocateDma(Sizes.align((long) slots * stride, QueuePairBuffer.PAGE_SIZE));
@@ -55,7 +55,7 @@ final class HnsSharedReceiveQueue extends UverbsSharedReceiveQueue implements Sc
         QueueAbi.RECORD.set(data.request(), record.address());
         QueueAbi.SRQ_INDEXES.set(data.request(), order.address());
         QueueAbi.SRQ_WANTED_FLAGS.set(data.request(), QueueAbi.USES_RECORD);
-        creation.create(creation.depth(), entries, data);
+        creation.create(creation.setup().depth(), entries, data);
         bell = new ReceiveBell((QueueAbi.SRQ_FLAGS.get(data.reply()) & QueueAbi.USES_RECORD) != 0 ? record : null,
                 device.doorbells, Doorbell.SHARED_RECEIVE, QueueAbi.SRQ_NUMBER.get(data.reply()));
         tickets = new int[slots];

@@ -74,8 +74,9 @@ final class KernelQueuePair implements QueuePairModel {
         // With the flag, Linux grants all the inline data for which there is room.
         int room = Sge.SIZE * Math.max(datagram ? 0 : SendWqe.SGES,
                 QueuePairBuffer.extendedPerRequest(datagram, sizes, extendedInline));
-        granted = new QueueSizes(queuePair.requestedSizes().sendDepth(), sizes.receiveDepth(), sizes.sendBuffers(),
-                sizes.receiveBuffers(), extendedInline ? Math.max(sizes.inlineBytes(), room) : sizes.inlineBytes());
+        granted = QueueSizes.ofDepths(queuePair.requestedSizes().sendDepth(), sizes.receiveDepth())
+                .withBuffers(sizes.sendBuffers(), sizes.receiveBuffers())
+                .withInline(extendedInline ? Math.max(sizes.inlineBytes(), room) : sizes.inlineBytes());
         QueueAbi.QP_FLAGS.set(data.reply(),
                 (receiveRecord == null ? 0 : QueueAbi.USES_RECORD)
                         | (sendRecord == null ? 0 : QueueAbi.USES_SEND_RECORD)
@@ -98,9 +99,9 @@ final class KernelQueuePair implements QueuePairModel {
             host.require(wanted.receiveBuffers() <= host.variant.receiveEntries(), CREATE,
                     "a receive has at most " + host.variant.receiveEntries() + " entries");
         }
-        return new QueueSizes(1 << logSlots, ownReceives ? QueuePairBuffer.slotsFor(wanted.receiveDepth()) : 0,
-                wanted.sendBuffers(), ownReceives ? Sizes.powerOfTwo(wanted.receiveBuffers()) : 0,
-                QueuePairBuffer.roundInline(wanted.inlineBytes(), host.variant.inlineBytes()));
+        return QueueSizes.ofDepths(1 << logSlots, ownReceives ? QueuePairBuffer.slotsFor(wanted.receiveDepth()) : 0)
+                .withBuffers(wanted.sendBuffers(), ownReceives ? Sizes.powerOfTwo(wanted.receiveBuffers()) : 0)
+                .withInline(QueuePairBuffer.roundInline(wanted.inlineBytes(), host.variant.inlineBytes()));
     }
 
     long directPageOffset() {

@@ -1,8 +1,8 @@
 package io.verbatim.ibverbs.abi;
 
-import io.verbatim.spi.linux.CmEvents;
+import io.verbatim.internal.CmEvents;
+import io.verbatim.internal.SocketAddresses;
 import io.verbatim.spi.linux.Errno;
-import io.verbatim.spi.linux.SocketAddresses;
 import io.verbatim.spi.linux.VerbsCodes;
 import java.lang.reflect.Field;
 import java.util.Collections;

@@ -33,7 +33,7 @@ final class Mlx4CompletionQueue extends LappedCompletionQueue {
     private int recentNumber;
 
     Mlx4CompletionQueue(Mlx4Device device, CompletionQueueCreation creation) {
-        super(creation, Sizes.powerOfTwo(creation.capacity() + 1), device.completionEntrySize(), 1);
+        super(creation, Sizes.powerOfTwo(creation.setup().capacity() + 1), device.completionEntrySize(), 1);
         doorbells = device.doorbells();
         queuePairs = device.queuePairs();
         trace = device.trace();

@@ -63,8 +63,8 @@ final class Mlx4QueuePair extends UverbsQueuePair {
 
         this.device = device;
         owner = setup.owner();
-        granted = new QueueSizes(shape.depth(), layout.receiveSlots(), shape.buffers(), layout.receiveBuffers(),
-                shape.inlineBytes());
+        granted = QueueSizes.ofDepths(shape.depth(), layout.receiveSlots())
+                .withBuffers(shape.buffers(), layout.receiveBuffers()).withInline(shape.inlineBytes());
         datagram = setup.type() == QueuePairType.UD;
         sends = shape.slotsPerRequest() == 1
                 ? new FixedSendQueue(device, setup, shape, layout.sendRing(buffer), number)

@@ -35,9 +35,9 @@ final class Mlx4SharedReceiveQueue extends UverbsSharedReceiveQueue implements R
     Mlx4SharedReceiveQueue(Mlx4Device device, SharedReceiveQueueCreation creation) {
         super(creation);
         trace = device.trace();
-        stride = SharedReceiveLink.stride(creation.buffers());
-        listSize = creation.buffers() * ScatterList.ENTRY_SIZE;
-        int slots = Sizes.powerOfTwo(creation.depth() + 1);
+        stride = SharedReceiveLink.stride(creation.setup().buffers());
+        listSize = creation.setup().buffers() * ScatterList.ENTRY_SIZE;
+        int slots = Sizes.powerOfTwo(creation.setup().depth() + 1);
         buffer = creation.resources().allocateDma((long) slots * stride);
         record = creation.resources().allocateDoorbellRecord();
         tickets = new int[slots];
@@ -53,7 +53,7 @@ final class Mlx4SharedReceiveQueue extends UverbsSharedReceiveQueue implements R
         VendorData data = VendorData.of(QueueAbi.REQUEST_SIZE, QueueAbi.REPLY_SIZE);
         QueueAbi.BUFFER.set(data.request(), buffer.address());
         QueueAbi.DOORBELL_RECORD.set(data.request(), record.address());
-        creation.create(creation.depth(), creation.buffers(), data);
+        creation.create(creation.setup().depth(), creation.setup().buffers(), data);
         number = QueueAbi.NUMBER.get(data.reply());
     }
 

@@ -35,7 +35,7 @@ public final class Planner {
         Set<Operation> usual = EnumSet.allOf(Operation.class);
         usual.removeIf(Operation::isMaskedAtomic);
         SendShape shape = SendShape.of(QueuePairType.RC, usual,
-                new QueueSizes(demand.sendDepth(), demand.receiveDepth(), 1, 1, 0), AdapterLimits.RING_SLOTS, false);
+                QueueSizes.ofDepths(demand.sendDepth(), demand.receiveDepth()), AdapterLimits.RING_SLOTS, false);
         long count = Math.min(demand.queuePairs(), AdapterLimits.QUEUE_PAIRS);
         long ringBytes = count * Sizes
                 .align(QueuePairBuffer.of(shape.slots(), shape.stride(), demand.receiveDepth(), 1).size(), PAGE_SIZE);

@@ -49,8 +49,9 @@ final class KernelQueuePair implements QueuePairModel {
         sends = new SendRing(host, queuePair, layout.sendRing(buffer), layout.sendStride(),
                 QueueAbi.NO_PREFETCH.get(request) == 0);
         // Linux leaves the send side's numbers as they came: only the driver knows what its slots hold.
-        granted = new QueueSizes(wanted.sendDepth(), layout.receiveSlots(), wanted.sendBuffers(),
-                layout.receiveBuffers(), wanted.inlineBytes());
+        granted = QueueSizes.ofDepths(wanted.sendDepth(), layout.receiveSlots())
+                .withBuffers(wanted.sendBuffers(), layout.receiveBuffers())
+                .withInline(wanted.inlineBytes());
         sendCompletions = (CompletionRing) queuePair.sendCompletions();
         receiveCompletions = (CompletionRing) queuePair.receiveCompletions();
     }

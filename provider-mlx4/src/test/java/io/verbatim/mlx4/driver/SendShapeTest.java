@@ -51,6 +51,7 @@ class SendShapeTest {
     }
 
     private static SendShape shape(Set<Operation> operations, int depth, int inline, boolean shrink) {
-        return SendShape.of(QueuePairType.RC, operations, new QueueSizes(depth, 1, 1, 1, inline), MOST_SLOTS, shrink);
+        return SendShape.of(QueuePairType.RC, operations, QueueSizes.ofDepths(depth, 1).withInline(inline), MOST_SLOTS,
+                shrink);
     }
 }

@@ -40,7 +40,7 @@ final class Mlx5CompletionQueue extends LappedCompletionQueue {
     private int recentNumber = NO_NUMBER;
 
     Mlx5CompletionQueue(Mlx5Device device, CompletionQueueCreation creation) {
-        super(creation, Sizes.powerOfTwo(creation.capacity() + 1), device.completionEntrySize(), 1);
+        super(creation, Sizes.powerOfTwo(creation.setup().capacity() + 1), device.completionEntrySize(), 1);
         page = device.uars().completionPage();
         queuePairs = device.queuePairs();
         trace = device.trace();

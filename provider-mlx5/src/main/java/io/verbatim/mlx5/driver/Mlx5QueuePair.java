@@ -66,8 +66,9 @@ final class Mlx5QueuePair extends UverbsQueuePair {
         QueuePairAbi.FLAGS.set(request, device.scattersToCqe() ? QueuePairAbi.SCATTER_TO_CQE : 0);
         QueuePairAbi.USER_INDEX.set(request, device.takeUserIndex(resources));
         QueueSizes asked = setup.sizes();
-        QueueSizes told = new QueueSizes(asked.sendDepth(), asked.receiveDepth(), asked.sendBuffers(),
-                asked.receiveBuffers(), shape.granted().inlineBytes());
+        QueueSizes told = QueueSizes.ofDepths(asked.sendDepth(), asked.receiveDepth())
+                .withBuffers(asked.sendBuffers(), asked.receiveBuffers())
+                .withInline(shape.granted().inlineBytes());
         SendRegister register = device.uars().assign(data, () -> creation.create(told, data));
         register.addUser();
         resources.onRelease(register::removeUser);

@@ -45,11 +45,11 @@ final class Mlx5SharedReceiveQueue extends UverbsSharedReceiveQueue implements S
         super(creation);
         domain = creation.domain();
         trace = device.trace();
-        stride = SharedReceiveLink.stride(creation.buffers());
-        int slots = Sizes.powerOfTwo(creation.depth() + 1);
+        stride = SharedReceiveLink.stride(creation.setup().buffers());
+        int slots = Sizes.powerOfTwo(creation.setup().depth() + 1);
         // The stock driver adds as many spare slots again, for page faults. They stay unused here, but with them the
         // kernel and the adapter get exactly the queue that they get from it.
-        int withSpares = 2 * creation.depth() + 1;
+        int withSpares = 2 * creation.setup().depth() + 1;
         int allSlots = withSpares <= device.limits().sharedReceives() ? Sizes.powerOfTwo(withSpares) : slots;
         buffer = creation.resources().allocateDma((long) allSlots * stride).asSlice(0, (long) allSlots * stride);
         record = creation.resources().allocateDoorbellRecord();

@@ -24,7 +24,7 @@ public final class Planner {
 
     public static Plan plan(Settings settings, Demand demand) {
         QueuePairShape shape = QueuePairShape.of(QueuePairType.RC, EnumSet.allOf(Operation.class),
-                new QueueSizes(demand.sendDepth(), demand.receiveDepth(), 1, 1, 0), RingLimits.TYPICAL);
+                QueueSizes.ofDepths(demand.sendDepth(), demand.receiveDepth()), RingLimits.TYPICAL);
         long count = Math.min(demand.queuePairs(), RingLimits.TYPICAL_QUEUE_PAIRS);
         boolean blueFlame = settings.get(DriverOptions.BLUE_FLAME);
         int maxDedicated = blueFlame ? settings.get(DriverOptions.DEDICATED_REGISTERS) : 0;

@@ -42,8 +42,9 @@ record QueuePairShape(int sendBlocks, int receiveSlots, int receiveStride, Queue
         int stride = receiveStride(wanted, limits);
         // The send ring follows in the same buffer, and must start on a block.
         int slots = stride == 0 ? 0 : Math.max(Sizes.powerOfTwo(wanted.receiveDepth()), Wqe.BLOCK_SIZE / stride);
-        return new QueuePairShape(blocks, slots, stride, new QueueSizes(blocks / Wqe.blocks(wqeSize), slots,
-                wanted.sendBuffers(), stride / ScatterList.ENTRY_SIZE, room - InlineSegment.HEADER_SIZE));
+        return new QueuePairShape(blocks, slots, stride, QueueSizes.ofDepths(blocks / Wqe.blocks(wqeSize), slots)
+                .withBuffers(wanted.sendBuffers(), stride / ScatterList.ENTRY_SIZE)
+                .withInline(room - InlineSegment.HEADER_SIZE));
     }
 
     /** The inline bytes that a queue pair of any type and operations can have. */

@@ -16,7 +16,7 @@ class QueuePairShapeTest {
 
     @Test
     void declaringOperationsShrinksTheRing() {
-        QueueSizes wanted = new QueueSizes(64, 1, 1, 1, 0);
+        QueueSizes wanted = QueueSizes.ofDepths(64, 1);
 
         assertThat(shape(QueuePairType.RC, EnumSet.allOf(Operation.class), wanted).sendBlocks()).isEqualTo(256);
         assertThat(shape(QueuePairType.RC, Set.of(Operation.MASKED_COMPARE_AND_SWAP), wanted).sendBlocks())
@@ -27,9 +27,9 @@ class QueuePairShapeTest {
     /** The stock driver grants 956 here, and then writes a size of 64 units into a field of six bits. */
     @Test
     void noWqeOutgrowsItsSizeField() {
-        assertThat(shape(QueuePairType.UD, SEND, new QueueSizes(1, 1, 1, 1, 900)).granted().inlineBytes())
+        assertThat(shape(QueuePairType.UD, SEND, QueueSizes.ofDepths(1, 1).withInline(900)).granted().inlineBytes())
                 .isEqualTo(940);
-        assertThatThrownBy(() -> shape(QueuePairType.UD, SEND, new QueueSizes(1, 1, 1, 1, 941)))
+        assertThatThrownBy(() -> shape(QueuePairType.UD, SEND, QueueSizes.ofDepths(1, 1).withInline(941)))
                 .hasMessageContaining("needs a WQE of 1024 bytes, and the adapter takes 1008");
     }
 
@@ -37,7 +37,8 @@ class QueuePairShapeTest {
     void theAdvertisedInlineLimitFitsEveryOperation() {
         int limit = QueuePairShape.inlineLimit(RingLimits.TYPICAL);
 
-        assertThat(shape(QueuePairType.RC, EnumSet.allOf(Operation.class), new QueueSizes(1, 1, 30, 1, limit))
+        assertThat(shape(QueuePairType.RC, EnumSet.allOf(Operation.class),
+                QueueSizes.ofDepths(1, 1).withBuffers(30, 1).withInline(limit))
                 .granted().inlineBytes()).isEqualTo(limit).isEqualTo(828);
     }
 

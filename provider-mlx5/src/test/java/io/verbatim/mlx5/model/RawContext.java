@@ -137,7 +137,8 @@ final class RawContext implements AutoCloseable, CompletionQueueOwner {
         spoil.accept(data.request());
         Uverbs.CreatedQueuePair created = uverbs.createQueuePair(
                 new Uverbs.QueuePairRequest(uverbs.allocateDomain(VendorData.NONE), QueuePairType.RC,
-                        completions.handle, completions.handle, OptionalInt.empty(), new QueueSizes(4, 0, 1, 0, 0),
+                        completions.handle, completions.handle, OptionalInt.empty(),
+                        QueueSizes.ofDepths(4, 0).withBuffers(1, 0),
                         false),
                 this, data);
         uverbs.modifyQueuePair(created.handle(), QueuePairChange.to(QueuePairState.ERROR), VendorData.NONE);

@@ -42,19 +42,19 @@ final class QedCompletionQueue extends UverbsCompletionQueue {
 
     QedCompletionQueue(QedDevice device, CompletionQueueCreation creation) {
         super(creation);
-        ringBytes = Math.toIntExact(CompletionQueueAbi.ringBytes(creation.capacity(), device.pageSize()));
+        ringBytes = Math.toIntExact(CompletionQueueAbi.ringBytes(creation.setup().capacity(), device.pageSize()));
         ring = creation.resources().allocateDma(ringBytes);
         VendorData data = VendorData.of(CompletionQueueAbi.REQUEST_SIZE, CompletionQueueAbi.REPLY_SIZE);
         CompletionQueueAbi.RING.set(data.request(), ring.address());
         CompletionQueueAbi.RING_BYTES.set(data.request(), ringBytes);
-        creation.create(creation.capacity(), data, () -> armFlags.set(0));
+        creation.create(creation.setup().capacity(), data, () -> armFlags.set(0));
 
         register = CompletionQueueAbi.DOORBELL.get(data.reply());
         connection = CompletionQueueAbi.CONNECTION.get(data.reply());
         record = device.mapRecord(creation.resources(), CompletionQueueAbi.RECORD.getLong(data.reply()));
         doorbells = device.doorbells();
         handles = device.handles();
-        owner = creation.owner();
+        owner = creation.setup().owner();
         trace = device.trace();
     }
 

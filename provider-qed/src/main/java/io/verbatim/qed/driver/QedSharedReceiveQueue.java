@@ -25,7 +25,7 @@ final class QedSharedReceiveQueue extends UverbsSharedReceiveQueue {
 
     QedSharedReceiveQueue(QedDevice device, SharedReceiveQueueCreation creation) {
         super(creation);
-        long bytes = RingSizes.sharedBytes(creation.depth(), device.pageSize());
+        long bytes = RingSizes.sharedBytes(creation.setup().depth(), device.pageSize());
         chain = new Chain(creation.resources().allocateDma(bytes).asSlice(0, bytes));
         // The kernel gives the firmware the address of the page, not of the pair within it.
         producers = creation.resources().allocateDma(ReceiveWqe.PRODUCERS_SIZE);
@@ -34,7 +34,7 @@ final class QedSharedReceiveQueue extends UverbsSharedReceiveQueue {
         SharedReceiveQueueAbi.RING.set(data.request(), chain.memory().address());
         SharedReceiveQueueAbi.RING_BYTES.set(data.request(), bytes);
         // The kernel uses the depth only to refuse a limit that is not below it, and verbs allows one that equals it.
-        creation.create(creation.depth() + 1, creation.buffers(), data);
+        creation.create(creation.setup().depth() + 1, creation.setup().buffers(), data);
         number = SharedReceiveQueueAbi.NUMBER.get(data.reply());
         trace = device.trace();
     }

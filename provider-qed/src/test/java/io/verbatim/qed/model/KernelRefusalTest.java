@@ -32,11 +32,11 @@ class KernelRefusalTest {
     void onlyReliableQueuePairsOfItsSizes() {
         assertRefused(() -> roce.create(QueuePairType.UD, RawContext.SIZES, 1), Reason.UNSUPPORTED);
         assertRefused(() -> roce.create(QueuePairType.UC, RawContext.SIZES, 1), Reason.UNSUPPORTED);
-        for (QueueSizes sizes : List.of(new QueueSizes(32_768, 1, 1, 1, 0), new QueueSizes(1, 1, 5, 1, 0),
-                new QueueSizes(1, 1, 1, 5, 0), new QueueSizes(1, 1, 1, 1, 257))) {
+        for (QueueSizes sizes : List.of(QueueSizes.ofDepths(32_768, 1), QueueSizes.ofDepths(1, 1).withBuffers(5, 1),
+                QueueSizes.ofDepths(1, 1).withBuffers(1, 5), QueueSizes.ofDepths(1, 1).withInline(257))) {
             assertRefused(() -> roce.create(QueuePairType.RC, sizes, 1), Reason.INVALID_ARGUMENT);
         }
-        assertRefused(() -> iwarp.create(QueuePairType.RC, new QueueSizes(1, 1, 1, 1, 129), 1),
+        assertRefused(() -> iwarp.create(QueuePairType.RC, QueueSizes.ofDepths(1, 1).withInline(129), 1),
                 Reason.INVALID_ARGUMENT);
         assertRefused(() -> iwarp.create(QueuePairType.RC, RawContext.SIZES, 1537), Reason.EXHAUSTED);
         assertThat(roce.uverbs.pools().getFirst().inUse()).isZero();

@@ -26,7 +26,7 @@ import java.util.OptionalInt;
 
 /** A context of the emulated kernel with no driver, for tests that play a faulty one. */
 final class RawContext implements AutoCloseable, CompletionQueueOwner {
-    static final QueueSizes SIZES = new QueueSizes(4, 4, 1, 1, 0);
+    static final QueueSizes SIZES = QueueSizes.ofDepths(4, 4);
 
     final Uverbs uverbs;
     final Mmio page;

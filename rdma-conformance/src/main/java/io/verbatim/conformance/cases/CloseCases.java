@@ -145,7 +145,7 @@ final class CloseCases {
     }
 
     @Case("27.2")
-    @Needs(Need.SHARED_RECEIVES)
+    @Needs(Need.SHARED_RECEIVE_QUEUES)
     static void aSharedQueueClosesItsQueuePairs(Bench bench) {
         SharedReceiveQueue shared = bench.far().domain().createSharedReceiveQueue(4, 1);
         shared.postReceive(Steps.receives(bench.far(), 4), 4);

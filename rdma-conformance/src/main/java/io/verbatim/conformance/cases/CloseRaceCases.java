@@ -106,7 +106,7 @@ final class CloseRaceCases {
     }
 
     @Case("26.3")
-    @Needs(Need.SHARED_RECEIVES)
+    @Needs(Need.SHARED_RECEIVE_QUEUES)
     static void sharedQueueAgainstPost(Bench bench) throws Exception {
         for (int round = 0; round < ROUNDS; round++) {
             SharedReceiveQueue shared = bench.near().domain().createSharedReceiveQueue(MOST_STEPS * 4, 1);

@@ -127,8 +127,10 @@ final class DeviceCases {
     static void featuresComeWithTheirLimits(Bench bench) {
         Capabilities capabilities = bench.device().capabilities();
         Map.of(Limit.WINDOWS, Need.WINDOWS, Limit.ADDRESS_HANDLES, Need.UD, Limit.SHARED_RECEIVE_QUEUES,
-                Need.SHARED_RECEIVES, Limit.SHARED_RECEIVE_DEPTH, Need.SHARED_RECEIVES, Limit.SHARED_RECEIVE_BUFFERS,
-                Need.SHARED_RECEIVES, Limit.CONNECT_DATA_BYTES, Need.CONNECTION_MANAGEMENT, Limit.ACCEPT_DATA_BYTES,
+                Need.SHARED_RECEIVE_QUEUES, Limit.SHARED_RECEIVE_DEPTH, Need.SHARED_RECEIVE_QUEUES,
+                Limit.SHARED_RECEIVE_BUFFERS,
+                Need.SHARED_RECEIVE_QUEUES, Limit.CONNECT_DATA_BYTES, Need.CONNECTION_MANAGEMENT,
+                Limit.ACCEPT_DATA_BYTES,
                 Need.CONNECTION_MANAGEMENT)
                 .forEach((limit, need) -> assertTrue(!need.isMetBy(capabilities) || capabilities.limit(limit) > 0,
                         limit + " is 0"));
@@ -142,7 +144,7 @@ final class DeviceCases {
         assertEquals(has.supports(Operation.SEND_WITH_IMMEDIATE), has.supports(Operation.WRITE_WITH_IMMEDIATE));
         assertTrue(!Need.WINDOWS.isMetBy(has) || has.supports(Operation.LOCAL_INVALIDATE));
         assertTrue(!Need.MASKED_ATOMICS_32.isMetBy(has) || Need.MASKED_ATOMICS.isMetBy(has));
-        assertTrue(!Need.SHARED_RECEIVE_LIMIT.isMetBy(has) || Need.SHARED_RECEIVES.isMetBy(has));
+        assertTrue(!Need.SHARED_RECEIVE_LIMIT.isMetBy(has) || Need.SHARED_RECEIVE_QUEUES.isMetBy(has));
     }
 
     @Case("1.4")
@@ -167,7 +169,7 @@ final class DeviceCases {
         ProtectionDomain domain = bench.near().domain();
         assertWorksOnlyIf(Need.WINDOWS.isMetBy(has), domain::allocateWindow);
         assertWorksOnlyIf(Need.WINDOWS.isMetBy(has), () -> domain.allocate(64, WINDOW_BIND));
-        assertWorksOnlyIf(Need.SHARED_RECEIVES.isMetBy(has), () -> domain.createSharedReceiveQueue(4, 1));
+        assertWorksOnlyIf(Need.SHARED_RECEIVE_QUEUES.isMetBy(has), () -> domain.createSharedReceiveQueue(4, 1));
         assertWorksOnlyIf(Need.CONNECTION_MANAGEMENT.isMetBy(has), () -> bench.device().listen(
                 new InetSocketAddress(bench.device().info().addresses().stream().findFirst()
                         .orElse(InetAddress.getLoopbackAddress()), 0)));

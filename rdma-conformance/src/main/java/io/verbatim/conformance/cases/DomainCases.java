@@ -138,7 +138,7 @@ final class DomainCases {
     }
 
     @Case("2.4")
-    @Needs(Need.SHARED_RECEIVES)
+    @Needs(Need.SHARED_RECEIVE_QUEUES)
     static void sharedQueueOfAnotherDomainIsRefused(Bench bench) {
         SharedReceiveQueue shared = bench.device().allocateDomain().createSharedReceiveQueue(4, 1);
         QueuePairSpec spec = bench.near().spec().withSharedReceives(shared);

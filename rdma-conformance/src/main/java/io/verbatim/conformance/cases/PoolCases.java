@@ -115,7 +115,7 @@ final class PoolCases {
     }
 
     @Case("23.3")
-    @Needs(Need.SHARED_RECEIVES)
+    @Needs(Need.SHARED_RECEIVE_QUEUES)
     static void sharedQueuesComeAndGo(Bench bench) {
         assertReusable(bench, () -> bench.near().domain().createSharedReceiveQueue(4, 1).close());
     }

@@ -33,7 +33,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Shared receive queues, which are on the far site. */
-@Needs(Need.SHARED_RECEIVES)
+@Needs(Need.SHARED_RECEIVE_QUEUES)
 final class SharedReceiveCases {
     private static final int DEPTH = 6;
 

@@ -120,7 +120,7 @@ final class ThreadCases {
     }
 
     @Case("26.1")
-    @Needs(Need.SHARED_RECEIVES)
+    @Needs(Need.SHARED_RECEIVE_QUEUES)
     static void threadsFeedAndDrawOnOneSharedQueue(Bench bench) throws Exception {
         SharedReceiveQueue shared = bench.far().domain().createSharedReceiveQueue(Contest.THREADS, 1);
         List<End> ends =

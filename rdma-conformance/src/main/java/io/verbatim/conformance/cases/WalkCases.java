@@ -110,7 +110,7 @@ final class WalkCases {
         int depth = random.nextInt(2, Lane.SLOTS + 2);
         QueuePairSpec fromSpec = shape(from, type, depth);
         QueuePairSpec toSpec = shape(to, type, depth);
-        if (type != QueuePairType.UC && bench.has(Need.SHARED_RECEIVES) && random.nextInt(3) == 0) {
+        if (type != QueuePairType.UC && bench.has(Need.SHARED_RECEIVE_QUEUES) && random.nextInt(3) == 0) {
             toSpec = toSpec.withSharedReceives(to.domain().createSharedReceiveQueue(depth, 1));
         }
         End end = managed

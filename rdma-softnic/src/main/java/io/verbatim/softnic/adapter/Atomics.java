@@ -3,8 +3,8 @@ package io.verbatim.softnic.adapter;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.verbatim.spi.AtomicMath;
-import io.verbatim.spi.GuardedMemory;
+import io.verbatim.internal.AtomicMath;
+import io.verbatim.internal.GuardedMemory;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 

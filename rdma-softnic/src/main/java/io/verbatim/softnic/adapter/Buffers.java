@@ -2,7 +2,7 @@ package io.verbatim.softnic.adapter;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import io.verbatim.spi.GuardedMemory;
+import io.verbatim.internal.GuardedMemory;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;

@@ -7,8 +7,8 @@ import io.verbatim.Limit;
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
 import io.verbatim.Transport;
+import io.verbatim.internal.TimerCodes;
 import io.verbatim.spi.QueuePairDriver;
-import io.verbatim.spi.TimerCodes;
 import java.util.Objects;
 
 /**

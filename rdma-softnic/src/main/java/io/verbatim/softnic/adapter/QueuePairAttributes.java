@@ -4,7 +4,7 @@ import io.verbatim.Access;
 import io.verbatim.AddressVector;
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairChange.Attribute;
-import io.verbatim.spi.TimerCodes;
+import io.verbatim.internal.TimerCodes;
 import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package io.verbatim.softnic.adapter;
 
 import io.verbatim.ConnectionOptions;
+import io.verbatim.internal.TimerCodes;
 import io.verbatim.softnic.adapter.Scheduler.Timer;
-import io.verbatim.spi.TimerCodes;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.slf4j.Logger;
@@ -75,7 +75,7 @@ final class Retries {
     /** Pauses for the delay that the peer asked for, or returns false if the budget is spent. */
     boolean spendRnrRetry(int timerCode) {
         int budget = queuePair.attributes().rnrRetryCount();
-        boolean endless = budget == ConnectionOptions.RETRY_FOREVER;
+        boolean endless = budget == ConnectionOptions.RNR_RETRY_FOREVER;
         if (!endless && rnrRetries >= budget) {
             return false;
         }

@@ -1,7 +1,7 @@
 package io.verbatim.softnic.adapter;
 
 import io.verbatim.Access;
-import io.verbatim.spi.GuardedMemory;
+import io.verbatim.internal.GuardedMemory;
 import io.verbatim.spi.RegionDriver;
 import java.lang.foreign.MemorySegment;
 import java.util.EnumSet;

@@ -40,7 +40,7 @@ public final class Adapters {
     /** Describes a device without opening it. */
     public static DeviceInfo describe(String name, Settings settings) {
         LinkKind link = settings.get(LINK);
-        return DeviceInfo.of(settings.provider(), name, true).withAddresses(link.addresses(settings))
+        return DeviceInfo.of(settings.provider(), name).withAddresses(link.addresses(settings))
                 .withDetail("link", link.name().toLowerCase(Locale.ROOT));
     }
 

@@ -186,7 +186,7 @@ class RequesterTest {
 
     @Test
     void aResetDropsAWaitingRequestWithoutACompletion() {
-        openAndPost(change -> change.withRnrRetryCount(ConnectionOptions.RETRY_FOREVER), SEND);
+        openAndPost(change -> change.withRnrRetryCount(ConnectionOptions.RNR_RETRY_FOREVER), SEND);
         rig.asLink(requester -> requester.receiverNotReady(0, LONGEST_RNR_TIMER));
 
         rig.modify(QueuePairChange.to(QueuePairState.RESET));

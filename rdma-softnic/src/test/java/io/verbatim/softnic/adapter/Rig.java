@@ -146,7 +146,7 @@ final class Rig implements QueuePairModel, CompletionQueueOwner {
 
     @Override
     public QueueSizes granted() {
-        return new QueueSizes(1, 1, 1, 1, 0);
+        return QueueSizes.ofDepths(1, 1);
     }
 
     @Override

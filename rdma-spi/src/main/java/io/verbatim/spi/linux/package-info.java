@@ -1,8 +1,7 @@
 /**
- * What every provider on Linux's RDMA stack has to know and that needs no native access: errno values and their
- * remedies, the numbers behind the API's enums, socket addresses, and the connection manager's events.
+ * The numbers of Linux's RDMA stack, for a provider that talks to it and a device model that stands in for it: errno
+ * values with their remedies, and the codes behind the API's enums. It keeps no state, and any thread may call it.
  *
- * <p>
- * Stability: for providers only. It is as stable as {@link io.verbatim.spi}.
+ * <p>Stable. The wording of a message may change, and an errno that has no reason of its own may get one.
  */
 package io.verbatim.spi.linux;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.internal.CmEvents;
 import java.lang.reflect.Field;
 import java.net.InetSocketAddress;
 import java.util.List;

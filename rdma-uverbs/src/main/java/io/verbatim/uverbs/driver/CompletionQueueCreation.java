@@ -2,6 +2,7 @@ package io.verbatim.uverbs.driver;
 
 import io.verbatim.AsyncEvent;
 import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.CompletionQueueSetup;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.kernel.Uverbs;
 import io.verbatim.uverbs.kernel.Uverbs.CreatedCompletionQueue;
@@ -11,33 +12,19 @@ import org.jspecify.annotations.Nullable;
 /** What the constructor of a {@link UverbsCompletionQueue} works with. It must call {@code create} once. */
 public final class CompletionQueueCreation {
     private final Uverbs uverbs;
-    private final int capacity;
-    private final boolean singleThreaded;
-    private final CompletionQueueOwner owner;
+    private final CompletionQueueSetup setup;
     private final Resources resources;
     private @Nullable CreatedCompletionQueue created;
 
-    CompletionQueueCreation(UverbsDevice device, int capacity, boolean singleThreaded, CompletionQueueOwner owner) {
+    CompletionQueueCreation(UverbsDevice device, CompletionQueueSetup setup) {
         uverbs = device.uverbs();
-        this.capacity = capacity;
-        this.singleThreaded = singleThreaded;
-        this.owner = owner;
+        this.setup = setup;
         resources = device.newResources();
     }
 
-    /** The least number of entries that the queue must hold. */
-    public int capacity() {
-        return capacity;
-    }
-
-    /** Whether the application has promised to use the queue from one thread at a time. */
-    public boolean singleThreaded() {
-        return singleThreaded;
-    }
-
-    /** For an event that the driver itself detects. */
-    public CompletionQueueOwner owner() {
-        return owner;
+    /** What was asked for. Its owner also takes an event that the driver itself detects. */
+    public CompletionQueueSetup setup() {
+        return setup;
     }
 
     public Resources resources() {
@@ -46,7 +33,7 @@ public final class CompletionQueueCreation {
 
     /** Creates the kernel's object, with {@code entries} as the command's {@code cqe}, and returns the reply's. */
     public int create(int entries, VendorData data) {
-        return createFor(owner, entries, data);
+        return createFor(setup.owner(), entries, data);
     }
 
     /**
@@ -55,7 +42,7 @@ public final class CompletionQueueCreation {
      * @param onEvent runs on any thread for each event, before the application hears of it
      */
     public int create(int entries, VendorData data, Runnable onEvent) {
-        return createFor(new CountingOwner(owner, onEvent), entries, data);
+        return createFor(new CountingOwner(setup.owner(), onEvent), entries, data);
     }
 
     /**

@@ -1,6 +1,6 @@
 package io.verbatim.uverbs.driver;
 
-import io.verbatim.spi.GuardedMemory;
+import io.verbatim.internal.GuardedMemory;
 import io.verbatim.uverbs.kernel.Uverbs.AddressWindow;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;

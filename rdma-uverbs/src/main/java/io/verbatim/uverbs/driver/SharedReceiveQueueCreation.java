@@ -1,6 +1,6 @@
 package io.verbatim.uverbs.driver;
 
-import io.verbatim.spi.QueueOwner;
+import io.verbatim.spi.SharedReceiveQueueSetup;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.kernel.Uverbs;
 import io.verbatim.uverbs.kernel.Uverbs.CreatedSharedReceiveQueue;
@@ -11,29 +11,20 @@ import org.jspecify.annotations.Nullable;
 public final class SharedReceiveQueueCreation {
     private final Uverbs uverbs;
     private final UverbsDomain domain;
-    private final int depth;
-    private final int buffers;
-    private final QueueOwner owner;
+    private final SharedReceiveQueueSetup setup;
     private final Resources resources;
     private @Nullable CreatedSharedReceiveQueue created;
 
-    SharedReceiveQueueCreation(UverbsDevice device, UverbsDomain domain, int depth, int buffers, QueueOwner owner) {
+    SharedReceiveQueueCreation(UverbsDevice device, UverbsDomain domain, SharedReceiveQueueSetup setup) {
         uverbs = device.uverbs();
         this.domain = domain;
-        this.depth = depth;
-        this.buffers = buffers;
-        this.owner = owner;
+        this.setup = setup;
         resources = device.newResources();
     }
 
-    /** The least number of receives that the queue must hold. */
-    public int depth() {
-        return depth;
-    }
-
-    /** The least number of buffers that a receive must hold. */
-    public int buffers() {
-        return buffers;
+    /** What was asked for. */
+    public SharedReceiveQueueSetup setup() {
+        return setup;
     }
 
     public UverbsDomain domain() {
@@ -50,7 +41,7 @@ public final class SharedReceiveQueueCreation {
      */
     public int create(int maxRequests, int maxBuffers, VendorData data) {
         CreatedSharedReceiveQueue queue =
-                uverbs.createSharedReceiveQueue(domain.handle(), maxRequests, maxBuffers, owner, data);
+                uverbs.createSharedReceiveQueue(domain.handle(), maxRequests, maxBuffers, setup.owner(), data);
         resources.destroyWith(() -> uverbs.destroySharedReceiveQueue(queue.handle()));
         created = queue;
         return queue.depth();

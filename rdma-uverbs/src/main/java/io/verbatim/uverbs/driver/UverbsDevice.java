@@ -12,7 +12,7 @@ import io.verbatim.ResourcePool;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.CompletionQueueDriver;
-import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.CompletionQueueSetup;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.DeviceDriver;
@@ -140,9 +140,8 @@ public abstract class UverbsDevice implements DeviceDriver {
     }
 
     @Override
-    public final CompletionQueueDriver createCompletionQueue(int capacity, boolean singleThreaded,
-            CompletionQueueOwner owner) {
-        CompletionQueueCreation queue = new CompletionQueueCreation(this, capacity, singleThreaded, owner);
+    public final CompletionQueueDriver createCompletionQueue(CompletionQueueSetup setup) {
+        CompletionQueueCreation queue = new CompletionQueueCreation(this, setup);
         return queue.resources().build(() -> newCompletionQueue(queue));
     }
 

@@ -6,11 +6,11 @@ import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
 import io.verbatim.spi.AddressHandleDriver;
 import io.verbatim.spi.DomainDriver;
-import io.verbatim.spi.QueueOwner;
 import io.verbatim.spi.QueuePairDriver;
 import io.verbatim.spi.QueuePairSetup;
 import io.verbatim.spi.RegionDriver;
 import io.verbatim.spi.SharedReceiveQueueDriver;
+import io.verbatim.spi.SharedReceiveQueueSetup;
 import io.verbatim.spi.WindowDriver;
 import io.verbatim.uverbs.VendorData;
 import io.verbatim.uverbs.kernel.Uverbs;
@@ -78,8 +78,8 @@ public final class UverbsDomain implements DomainDriver {
     }
 
     @Override
-    public SharedReceiveQueueDriver createSharedReceiveQueue(int depth, int buffers, QueueOwner owner) {
-        SharedReceiveQueueCreation creation = new SharedReceiveQueueCreation(device, this, depth, buffers, owner);
+    public SharedReceiveQueueDriver createSharedReceiveQueue(SharedReceiveQueueSetup setup) {
+        SharedReceiveQueueCreation creation = new SharedReceiveQueueCreation(device, this, setup);
         return creation.resources().build(() -> device.newSharedReceiveQueue(creation));
     }
 

@@ -18,8 +18,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.internal.SocketAddresses;
 import io.verbatim.spi.linux.Errno;
-import io.verbatim.spi.linux.SocketAddresses;
 import io.verbatim.spi.linux.VerbsCodes;
 import io.verbatim.uverbs.Field;
 import io.verbatim.uverbs.linux.CmAbi.Accept;
@@ -66,7 +66,7 @@ final class CmChannel implements AutoCloseable {
             int rnrRetryCount) {
     }
 
-    /** An event, with a type of {@link io.verbatim.spi.linux.CmEvents}, and the peer's offer if it has one. */
+    /** An event, with a type of {@link io.verbatim.internal.CmEvents}, and the peer's offer if it has one. */
     record Notice(long token, int id, int type, int status, Offer offer) {
     }
 

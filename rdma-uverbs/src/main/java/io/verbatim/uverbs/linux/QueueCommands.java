@@ -106,9 +106,9 @@ final class QueueCommands {
             channel.check(errno, "create a queue pair of type " + wanted.type() + " with " + wanted.sizes());
         }
         return new CreatedQueuePair(CreateQpReply.QP_HANDLE.get(reply), CreateQpReply.QPN.get(reply),
-                new QueueSizes(CreateQpReply.MAX_SEND_WR.get(reply), CreateQpReply.MAX_RECV_WR.get(reply),
-                        CreateQpReply.MAX_SEND_SGE.get(reply), CreateQpReply.MAX_RECV_SGE.get(reply),
-                        CreateQpReply.MAX_INLINE_DATA.get(reply)));
+                QueueSizes.ofDepths(CreateQpReply.MAX_SEND_WR.get(reply), CreateQpReply.MAX_RECV_WR.get(reply))
+                        .withBuffers(CreateQpReply.MAX_SEND_SGE.get(reply), CreateQpReply.MAX_RECV_SGE.get(reply))
+                        .withInline(CreateQpReply.MAX_INLINE_DATA.get(reply)));
     }
 
     void modifyQueuePair(int handle, QueuePairChange change, VendorData data) {

@@ -161,7 +161,7 @@ final class SysfsDevice {
         details.put("interface", interfaceName(1, 0));
         details.put("node", node.toString());
         details.values().removeIf(String::isEmpty);
-        DeviceInfo info = DeviceInfo.of(provider, name(), isActive()).withAddresses(addresses());
+        DeviceInfo info = DeviceInfo.of(provider, name()).withActive(isActive()).withAddresses(addresses());
         for (Map.Entry<String, String> detail : details.entrySet()) {
             info = info.withDetail(detail.getKey(), detail.getValue());
         }

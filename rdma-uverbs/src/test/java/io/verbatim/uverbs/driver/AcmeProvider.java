@@ -62,8 +62,8 @@ class AcmeProvider extends UverbsProvider {
         Completions(CompletionQueueCreation creation) {
             super(creation);
             creation.resources().allocateDma(1);
-            creation.create(creation.capacity(), VendorData.NONE);
-            if (creation.singleThreaded()) {
+            creation.create(creation.setup().capacity(), VendorData.NONE);
+            if (creation.setup().singleThreaded()) {
                 throw new VerbsException(Reason.UNSUPPORTED, "The driver gave up late");
             }
             creation.resources().allocateDma(1);

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 /** No machine has the made-up adapter, so its hardware backend is always unavailable. */
 class BackendTest {
-    private static final DeviceInfo MODEL = DeviceInfo.of("acme", "model0", true);
+    private static final DeviceInfo MODEL = DeviceInfo.of("acme", "model0");
 
     private final AcmeProvider withoutModel = new AcmeProvider();
     private final AcmeProvider withModel = new AcmeProvider() {

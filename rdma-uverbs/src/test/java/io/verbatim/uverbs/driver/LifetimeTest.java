@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbatim.AddressVector;
 import io.verbatim.spi.CompletionQueueDriver;
+import io.verbatim.spi.CompletionQueueSetup;
 import io.verbatim.spi.DomainDriver;
 import org.junit.jupiter.api.Test;
 
@@ -14,7 +15,7 @@ class LifetimeTest {
 
     @Test
     void memoryIsFreedOnlyAfterTheKernelHasLetGoOfIt() {
-        CompletionQueueDriver queue = provider.open(kernel).createCompletionQueue(1, false, null);
+        CompletionQueueDriver queue = provider.open(kernel).createCompletionQueue(CompletionQueueSetup.of(1, null));
         kernel.calls.clear();
 
         kernel.refusing = "destroyCompletionQueue";
@@ -30,13 +31,15 @@ class LifetimeTest {
     void aConstructorThatFailsLeavesNothingBehind() {
         UverbsDevice device = provider.open(kernel);
         kernel.calls.clear();
-        assertThatThrownBy(() -> device.createCompletionQueue(1, true, null)).hasMessage("The driver gave up late");
+        assertThatThrownBy(() -> device.createCompletionQueue(CompletionQueueSetup.of(1, null).withoutLocks()))
+                .hasMessage("The driver gave up late");
         assertThat(kernel.calls)
                 .containsExactly("allocateDma", "createCompletionQueue", "destroyCompletionQueue", "freeDma");
 
         kernel.calls.clear();
         kernel.refusing = "createCompletionQueue";
-        assertThatThrownBy(() -> device.createCompletionQueue(1, false, null)).hasMessageStartingWith("Refused");
+        assertThatThrownBy(() -> device.createCompletionQueue(CompletionQueueSetup.of(1, null)))
+                .hasMessageStartingWith("Refused");
         assertThat(kernel.calls).containsExactly("allocateDma", "freeDma");
     }
 

@@ -52,7 +52,7 @@ public final class BrokenProvider implements Provider {
 
     @Override
     public List<DeviceInfo> devices(Settings settings) {
-        return List.of(DeviceInfo.of(name(), "broken0", true).withAddresses(List.of(InetAddress.getLoopbackAddress())));
+        return List.of(DeviceInfo.of(name(), "broken0").withAddresses(List.of(InetAddress.getLoopbackAddress())));
     }
 
     @Override

@@ -28,7 +28,7 @@ final class AcmeCompletionQueue extends UverbsCompletionQueue {
     AcmeCompletionQueue(AcmeDevice device, CompletionQueueCreation creation) {
         super(creation);
         this.device = device;
-        int slots = Sizes.powerOfTwo(creation.capacity());
+        int slots = Sizes.powerOfTwo(creation.setup().capacity());
         ring = new Ring(creation.resources().allocateDma(Ring.bytes(slots, Cqe.BYTES)), slots, Cqe.BYTES);
         VendorData data = VendorData.of(Abi.CQ_REQUEST_BYTES, Abi.CQ_REPLY_BYTES);
         data.request().set(JAVA_LONG, 0, ring.memory().address());

@@ -49,7 +49,7 @@ final class AcmeQueuePair extends UverbsQueuePair {
 
     @Override
     public QueueSizes granted() {
-        return new QueueSizes(sends.slots(), receives.slots(), Wqe.MAX_BUFFERS, Wqe.MAX_BUFFERS, 0);
+        return QueueSizes.ofDepths(sends.slots(), receives.slots()).withBuffers(Wqe.MAX_BUFFERS, Wqe.MAX_BUFFERS);
     }
 
     @Override

@@ -16,7 +16,7 @@ import io.verbatim.QueuePairState;
 import io.verbatim.ReceiveRequest;
 import io.verbatim.RemoteMemory;
 import io.verbatim.SendRequest;
-import io.verbatim.spi.TimerCodes;
+import io.verbatim.internal.TimerCodes;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -129,7 +129,7 @@ final class MixedTraffic {
         queuePair.modify(QueuePairChange.to(QueuePairState.RTS).withSendSequence(FIRST_SEQUENCE)
                 .withInitiatorDepth(DEPTH / 2).withAckTimeoutCode(TimerCodes.ackTimeoutCode(ackTimeout))
                 .withRetryCount(7)
-                .withRnrRetryCount(ConnectionOptions.RETRY_FOREVER));
+                .withRnrRetryCount(ConnectionOptions.RNR_RETRY_FOREVER));
         party.meet();
     }
 

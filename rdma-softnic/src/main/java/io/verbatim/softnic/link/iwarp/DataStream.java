@@ -2,10 +2,10 @@ package io.verbatim.softnic.link.iwarp;
 
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.internal.CmEvents;
 import io.verbatim.softnic.adapter.Channel;
 import io.verbatim.softnic.adapter.SendEntry;
 import io.verbatim.softnic.adapter.SoftQueuePair;
-import io.verbatim.spi.linux.CmEvents;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -2,10 +2,10 @@ package io.verbatim.softnic.link.iwarp;
 
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.internal.CmEvents;
 import io.verbatim.softnic.adapter.Scheduler;
 import io.verbatim.spi.ListenerDriver;
 import io.verbatim.spi.ListenerEvents;
-import io.verbatim.spi.linux.CmEvents;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;

@@ -20,7 +20,7 @@ record Offer(int queuePair, int firstSequence, int readDepth, int rnrRetryCount)
         Offer offer = new Offer(body.getInt(), body.getInt(), Byte.toUnsignedInt(body.get()),
                 Byte.toUnsignedInt(body.get()));
         if (Integer.compareUnsigned(offer.queuePair | offer.firstSequence, NUMBERS) >= 0
-                || offer.rnrRetryCount > ConnectionOptions.RETRY_FOREVER) {
+                || offer.rnrRetryCount > ConnectionOptions.RNR_RETRY_FOREVER) {
             throw new PeerFault("it made the impossible " + offer);
         }
         return offer;

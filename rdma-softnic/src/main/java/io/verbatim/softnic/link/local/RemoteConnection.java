@@ -5,13 +5,13 @@ import io.verbatim.QueuePairState;
 import io.verbatim.Transport;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.internal.CmEvents;
 import io.verbatim.softnic.adapter.ManagedQueuePair;
 import io.verbatim.softnic.adapter.ManagedQueuePair.Agreement;
 import io.verbatim.softnic.link.local.ControlSocket.Kind;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
 import io.verbatim.spi.QueuePairDriver;
-import io.verbatim.spi.linux.CmEvents;
 import java.net.InetSocketAddress;
 
 /**

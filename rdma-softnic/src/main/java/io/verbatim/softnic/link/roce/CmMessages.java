@@ -4,8 +4,8 @@ import io.verbatim.ConnectionOptions;
 import io.verbatim.Gid;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
-import io.verbatim.spi.TimerCodes;
-import io.verbatim.spi.linux.CmEvents;
+import io.verbatim.internal.CmEvents;
+import io.verbatim.internal.TimerCodes;
 import java.net.InetSocketAddress;
 import java.util.OptionalInt;
 

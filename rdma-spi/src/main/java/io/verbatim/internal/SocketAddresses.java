@@ -1,4 +1,4 @@
-package io.verbatim.spi.linux;
+package io.verbatim.internal;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;

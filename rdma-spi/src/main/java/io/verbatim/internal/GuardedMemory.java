@@ -1,4 +1,4 @@
-package io.verbatim.spi;
+package io.verbatim.internal;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 

@@ -1,7 +1,8 @@
-package io.verbatim.spi.linux;
+package io.verbatim.internal;
 
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.spi.linux.Errno;
 import java.net.InetSocketAddress;
 
 /** The events of Linux's connection manager ({@code enum rdma_cm_event_type}), and what the bad ones mean. */

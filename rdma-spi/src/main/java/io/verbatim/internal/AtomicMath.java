@@ -1,4 +1,4 @@
-package io.verbatim.spi;
+package io.verbatim.internal;
 
 /** The value that a masked atomic leaves in memory. For 4-byte operations, use the low halves. */
 public final class AtomicMath {

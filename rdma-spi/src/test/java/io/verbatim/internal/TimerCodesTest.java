@@ -1,4 +1,4 @@
-package io.verbatim.spi;
+package io.verbatim.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
