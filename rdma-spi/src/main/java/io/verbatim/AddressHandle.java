@@ -21,6 +21,10 @@ public final class AddressHandle implements AutoCloseable {
         lifetime = domain.lifetime.dependent(this, Lifetime.Stage.ADDRESS_HANDLE, driver::close);
     }
 
+    public ProtectionDomain domain() {
+        return domain;
+    }
+
     public AddressVector path() {
         return path;
     }

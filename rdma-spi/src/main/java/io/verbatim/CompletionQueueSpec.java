@@ -16,6 +16,23 @@ public final class CompletionQueueSpec {
         return new CompletionQueueSpec(Require.range("The capacity", completions, 1, Integer.MAX_VALUE), false, false);
     }
 
+    /** Room for that many queue pairs with the default depths of {@link QueuePairSpec}. */
+    public static CompletionQueueSpec forQueuePairs(int count) {
+        return forQueuePairs(count, QueuePairSpec.DEFAULT_DEPTH, QueuePairSpec.DEFAULT_DEPTH);
+    }
+
+    /**
+     * Room for that many queue pairs {@linkplain QueuePairSpec#withDepths with those depths}, each with keep-alive. Give
+     * 0 for a direction that completes elsewhere. A shared receive queue's depth is not counted.
+     */
+    public static CompletionQueueSpec forQueuePairs(int count, int sendDepth, int receiveDepth) {
+        Require.range("The number of queue pairs", count, 1, Integer.MAX_VALUE);
+        Require.range("The send depth", sendDepth, 0, Integer.MAX_VALUE);
+        Require.range("The receive depth", receiveDepth, 0, Integer.MAX_VALUE);
+        long each = (long) sendDepth + receiveDepth + (sendDepth == 0 ? 0 : 1);
+        return ofCapacity((int) Require.range("The capacity", count * each, 1, Integer.MAX_VALUE));
+    }
+
     /**
      * Drops the lock. The caller promises that one thread at a time polls the queue, arms it, and resets, drains or
      * closes it and its queue pairs.
@@ -32,15 +49,21 @@ public final class CompletionQueueSpec {
         return new CompletionQueueSpec(capacity, singleThreaded, true);
     }
 
-    int capacity() {
+    public int capacity() {
         return capacity;
     }
 
-    boolean singleThreaded() {
+    /** Whether it is {@link #withoutLocks()}. */
+    public boolean singleThreaded() {
         return singleThreaded;
     }
 
-    boolean overcommit() {
+    public boolean overcommit() {
         return overcommit;
+    }
+
+    @Override
+    public String toString() {
+        return "capacity " + capacity + (overcommit ? ", overcommit" : "") + (singleThreaded ? ", no locks" : "");
     }
 }

@@ -121,4 +121,13 @@ public final class ConnectionOptions {
         change.accept(copy);
         return copy;
     }
+
+    /** Leaves out the private data, which may hold a key. */
+    @Override
+    public String toString() {
+        return "timeout " + timeout + ", retry count " + retryCount + ", RNR retry count " + rnrRetryCount
+                + ", acknowledgement timeout " + ackTimeout + ", RNR delay " + rnrDelay + ", read depth " + readDepth
+                + ", keep-alive " + (keepAlive == null ? "off" : keepAlive) + ", " + privateData.length
+                + " bytes of private data";
+    }
 }

@@ -56,7 +56,7 @@ final class ConnectionReports implements ConnectionEvents {
         }
         String reason = RejectReason.decode(data);
         ended(new VerbsException(Reason.REJECTED, "The peer at " + CmEvents.describe(peer) + " rejected the connection"
-                + (reason.isEmpty() ? ", and gave no reason." : ": " + reason)));
+                + (reason.isEmpty() ? ", and gave no reason." : ": " + reason), null, data));
     }
 
     @Override

@@ -50,6 +50,11 @@ public final class ConnectionRequest implements AutoCloseable {
         return privateData.clone();
     }
 
+    /** Like {@link #prepare(ProtectionDomain, QueuePairSpec, ConnectionOptions)}, with the default options. */
+    public Connection prepare(ProtectionDomain domain, QueuePairSpec spec) {
+        return prepare(domain, spec, ConnectionOptions.defaults());
+    }
+
     /**
      * Makes the connection and its queue pair without answering yet, so that receives can be posted first. Go on with
      * {@link Connection#start()} or {@link Connection#establish()}. If this throws, the request is still unanswered.
@@ -65,6 +70,11 @@ public final class ConnectionRequest implements AutoCloseable {
         });
     }
 
+    /** Accepts with the default options. */
+    public Connection accept(ProtectionDomain domain, QueuePairSpec spec) throws InterruptedException {
+        return accept(domain, spec, ConnectionOptions.defaults());
+    }
+
     /** Accepts and waits ({@code rdma_accept}). A failure leaves no connection or queue pair open. */
     public Connection accept(ProtectionDomain domain, QueuePairSpec spec, ConnectionOptions options)
             throws InterruptedException {
@@ -76,6 +86,19 @@ public final class ConnectionRequest implements AutoCloseable {
         device.lifetime.run(() -> {
             requireUnanswered();
             rejectUnlessAnswered(reason);
+        });
+    }
+
+    /**
+     * Refuses with data for the peer's {@link VerbsException#rejection()}. More than {@link Limit#REJECT_DATA_BYTES}
+     * throws {@code INVALID_ARGUMENT}, and leaves the request unanswered.
+     */
+    public void reject(byte[] data) {
+        device.requireWithin(Limit.REJECT_DATA_BYTES, "The private data's length", data.length);
+        device.lifetime.run(() -> {
+            requireUnanswered();
+            markAnswered();
+            driver.reject(data.clone());
         });
     }
 

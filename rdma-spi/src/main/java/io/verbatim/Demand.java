@@ -32,4 +32,9 @@ public final class Demand {
     public int receiveDepth() {
         return receiveDepth;
     }
+
+    @Override
+    public String toString() {
+        return queuePairs + " queue pairs, depths " + sendDepth + "/" + receiveDepth;
+    }
 }

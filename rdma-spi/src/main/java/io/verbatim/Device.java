@@ -43,7 +43,7 @@ public final class Device implements AutoCloseable {
 
     private Device(Provider provider, DeviceInfo info, Settings settings) {
         this.info = info;
-        localPort = new LocalPort(this, settings);
+        localPort = new LocalPort(this, provider.kind(), settings);
         driver = provider.open(info, settings, (type, port) -> raise(new AsyncEvent(type, this, port)));
         lifetime = new Lifetime(control, this, Lifetime.Stage.DEVICE, this::release);
         try {

@@ -23,6 +23,7 @@ final class Failures {
 
     /** A stored failure, with the stack of the thread that now learns of it. */
     static VerbsException again(VerbsException stored) {
-        return new VerbsException(stored.reason(), String.valueOf(stored.getMessage()), stored);
+        return new VerbsException(stored.reason(), String.valueOf(stored.getMessage()), stored,
+                stored.rejection().orElse(null));
     }
 }

@@ -34,6 +34,10 @@ public final class Listener implements AutoCloseable {
         lifetime = device.lifetime.dependent(this, Lifetime.Stage.LISTENER, this::release);
     }
 
+    public Device device() {
+        return device;
+    }
+
     /** With the port that was chosen. */
     public InetSocketAddress address() {
         return address;
@@ -47,6 +51,11 @@ public final class Listener implements AutoCloseable {
      */
     public Optional<ConnectionRequest> awaitRequest(Duration timeout) throws InterruptedException {
         return requests.await(timeout).map(ConnectionRequest::handedOut);
+    }
+
+    /** Waits for a request and accepts it, with the default options. */
+    public Connection accept(ProtectionDomain domain, QueuePairSpec spec) throws InterruptedException {
+        return accept(domain, spec, ConnectionOptions.defaults());
     }
 
     /** Waits for a request and accepts it. The options' timeout holds for each of the two steps. */

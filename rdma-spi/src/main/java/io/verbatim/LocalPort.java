@@ -1,6 +1,8 @@
 package io.verbatim;
 
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.spi.Backend;
+import io.verbatim.spi.Provider;
 import io.verbatim.spi.Settings;
 import java.util.Comparator;
 import java.util.List;
@@ -9,12 +11,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses the port and the GID that a device uses when the application names none. */
 final class LocalPort {
+    private static final String BRING_UP = "Bring its network interface up (ip link set NAME up) and check the cable;"
+            + " on InfiniBand, check that a subnet manager runs.";
+    private static final String END_FAULT = "The device is software, so look for an injected fault: call"
+            + " FaultInjector.portUp(), or unset verbatim.fault.port-down.";
+
     private final Device device;
     private final Settings settings;
+    private final boolean hasCable;
 
-    LocalPort(Device device, Settings settings) {
+    LocalPort(Device device, Provider.Kind kind, Settings settings) {
         this.device = device;
         this.settings = settings;
+        hasCable = kind == Provider.Kind.ADAPTER && settings.backend() == Backend.HARDWARE;
     }
 
     Port port() {
@@ -32,8 +41,7 @@ final class LocalPort {
         Port port = port();
         if (port.state() != Port.State.ACTIVE) {
             throw new VerbsException(Reason.UNAVAILABLE, "Port " + port.number() + " of " + device + " is "
-                    + port.state() + ", not ACTIVE. Bring its network interface up (ip link set NAME up) and check"
-                    + " the cable; on InfiniBand, check that a subnet manager runs.");
+                    + port.state() + ", not ACTIVE. " + (hasCable ? BRING_UP : END_FAULT));
         }
         return port;
     }

@@ -28,16 +28,20 @@ public final class MemoryRegion implements AutoCloseable {
     private final int remoteKey;
     private final Set<Access> access;
 
-    /** @param arena the memory's arena if the region owns it */
+    /**
+     * @param segment empty only with an arena, which then lends a byte: no device registers nothing
+     * @param arena the memory's arena if the region owns it
+     */
     MemoryRegion(ProtectionDomain domain, MemorySegment segment, Set<Access> access, @Nullable Arena arena,
             boolean isAllocated) {
         this.isAllocated = isAllocated;
         this.domain = domain;
-        this.segment = segment;
         this.access = access;
-        address = segment.address();
         size = segment.byteSize();
-        driver = domain.driver.register(segment, access);
+        MemorySegment registered = size == 0 && arena != null ? arena.allocate(1) : segment;
+        this.segment = size == 0 ? registered.asSlice(0, 0) : segment;
+        address = registered.address();
+        driver = domain.driver.register(registered, access);
         localKey = driver.localKey();
         remoteKey = driver.remoteKey();
         lifetime = domain.lifetime.dependent(this, Lifetime.Stage.REGION, () -> {

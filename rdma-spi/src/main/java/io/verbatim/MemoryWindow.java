@@ -26,6 +26,10 @@ public final class MemoryWindow implements AutoCloseable {
         lifetime = domain.lifetime.dependent(this, Lifetime.Stage.WINDOW, driver::close);
     }
 
+    public ProtectionDomain domain() {
+        return domain;
+    }
+
     /** The key of the last bind that was posted. Each bind gives a new one; they repeat after 256 binds. */
     public synchronized int remoteKey() {
         return key;

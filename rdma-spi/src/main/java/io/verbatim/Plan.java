@@ -72,6 +72,11 @@ public final class Plan {
         return basis;
     }
 
+    @Override
+    public String toString() {
+        return "at most " + maxQueuePairs + " queue pairs; " + totalBytes() + " bytes; pools " + pools;
+    }
+
     /** Host memory for one kind of element. */
     public static final class Memory {
         private final String name;

@@ -40,7 +40,8 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /**
      * Maps part of an existing file and registers it. The region owns the mapping, which is read-only unless
-     * {@code access} has {@link Access#LOCAL_WRITE}. The file never grows.
+     * {@code access} has {@link Access#LOCAL_WRITE}. The file never grows. An empty file or part gives a region of
+     * size 0, which pins a page like any other.
      */
     public MemoryRegion map(Path file, long offset, long length, Access... access) {
         return Registrations.map(this, file, offset, OptionalLong.of(length), Registrations.rights(access));
@@ -86,6 +87,11 @@ public final class ProtectionDomain implements AutoCloseable {
         return lifetime.call(() -> new QueuePair(this, spec, false));
     }
 
+    /** Like {@link #prepare(InetSocketAddress, QueuePairSpec, ConnectionOptions)}, with the default options. */
+    public Connection prepare(InetSocketAddress peer, QueuePairSpec spec) {
+        return prepare(peer, spec, ConnectionOptions.defaults());
+    }
+
     /**
      * Makes a connection and its queue pair without contacting the peer, so that receives can be posted first. Go on
      * with {@link Connection#start()} or {@link Connection#establish()}.
@@ -95,6 +101,11 @@ public final class ProtectionDomain implements AutoCloseable {
         Require.range("The peer's port", peer.getPort(), 1, 0xffff);
         device.requireWithin(Limit.CONNECT_DATA_BYTES, "The private data's length", options.privateData().length);
         return lifetime.call(() -> new Connection(this, spec, options, peer, null));
+    }
+
+    /** Connects with the default options. */
+    public Connection connect(InetSocketAddress peer, QueuePairSpec spec) throws InterruptedException {
+        return connect(peer, spec, ConnectionOptions.defaults());
     }
 
     /** Connects and waits ({@code rdma_connect}). A failure leaves nothing open. */

@@ -5,6 +5,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -142,11 +143,12 @@ public final class QueuePairSpec {
         return inlineBytes;
     }
 
-    boolean signalAll() {
+    public boolean signalAll() {
         return signalAll;
     }
 
-    boolean singleThreaded() {
+    /** Whether it is {@link #withoutLocks()}. */
+    public boolean singleThreaded() {
         return singleThreaded;
     }
 
@@ -176,5 +178,15 @@ public final class QueuePairSpec {
         copy.namedOperations = namedOperations;
         change.accept(copy);
         return copy;
+    }
+
+    @Override
+    public String toString() {
+        return type + ", depths " + sendDepth + "/" + receiveDepth() + ", buffers " + sendBuffers + "/"
+                + receiveBuffers() + ", inline " + inlineBytes + (sharedReceives == null ? "" : ", shared receives")
+                + (signalAll ? ", signal all" : "") + (singleThreaded ? ", no locks" : "")
+                + (usualOperations && namedOperations.isEmpty()
+                        ? ""
+                        : (usualOperations ? ", also " : ", only ") + new TreeSet<>(namedOperations));
     }
 }

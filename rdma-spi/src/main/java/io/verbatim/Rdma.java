@@ -29,6 +29,11 @@ public final class Rdma {
         return ProviderRegistry.discover().open(configuration, peer);
     }
 
+    /** Like {@link #devices(Configuration)}, under {@link Configuration#load()}. */
+    public static List<DeviceInfo> devices() {
+        return devices(Configuration.load());
+    }
+
     /** The devices of the configured provider, or of every usable one. Counterpart: {@code ibv_get_device_list}. */
     public static List<DeviceInfo> devices(Configuration configuration) {
         return ProviderRegistry.discover().devices(configuration);

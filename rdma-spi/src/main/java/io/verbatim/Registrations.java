@@ -4,8 +4,10 @@ import io.verbatim.VerbsException.Reason;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -56,7 +58,10 @@ final class Registrations {
             try (FileChannel channel = FileChannel.open(file, options)) {
                 long bytes = length.orElse(channel.size());
                 Require.within("the file " + file, offset, bytes, channel.size());
-                check(domain, bytes, access);
+                if (channel.size() == 0 && !isReallyEmpty(file, channel)) {
+                    throw Require.invalid("Cannot map " + file + ": it is no ordinary file, and has no size.");
+                }
+                check(domain, Math.max(bytes, 1), access);
                 return channel.map(writable ? FileChannel.MapMode.READ_WRITE : FileChannel.MapMode.READ_ONLY, offset,
                         bytes, arena);
             } catch (NoSuchFileException failure) {
@@ -88,6 +93,11 @@ final class Registrations {
         }
         check(domain, memory.byteSize(), access);
         return domain.lifetime.call(() -> new MemoryRegion(domain, memory, access, null, false));
+    }
+
+    /** Devices and the files of /proc have contents although their size is 0. */
+    private static boolean isReallyEmpty(Path file, FileChannel channel) throws IOException {
+        return Files.isRegularFile(file) && channel.read(ByteBuffer.allocate(1), 0) < 0;
     }
 
     private static MemoryRegion owning(ProtectionDomain domain, Set<Access> access, boolean allocated,

@@ -73,6 +73,10 @@ public final class SharedReceiveQueue implements AutoCloseable {
         }
     }
 
+    public ProtectionDomain domain() {
+        return domain;
+    }
+
     public int depth() {
         return ids.length;
     }

@@ -13,9 +13,6 @@ import java.util.Optional;
 
 /** A listening {@code rdma_cm_id}. Guarded by its {@link ConnectionManager}. */
 final class IbverbsListener implements ListenerDriver {
-    /** The kernel drops what exceeds its backlog, where the core's would reject it, so the kernel's is the larger. */
-    private static final int LEAST_KERNEL_BACKLOG = 1024;
-
     private final ConnectionManager manager;
     private final ListenerEvents events;
     private final Identifier id;
@@ -33,7 +30,7 @@ final class IbverbsListener implements ListenerDriver {
                 throw new VerbsException(Reason.UNAVAILABLE, "Cannot " + action + ": the address belongs to " + device
                         + ". Open that device, or use an address of this one.");
             });
-            id.handle().require(action, Call.RDMA_LISTEN, Math.max(backlog, LEAST_KERNEL_BACKLOG));
+            id.handle().require(action, Call.RDMA_LISTEN, CmEvents.kernelBacklog(backlog));
             address = id.localAddress();
         } catch (RuntimeException e) {
             id.destroy();

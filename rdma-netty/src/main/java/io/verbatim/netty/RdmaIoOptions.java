@@ -69,4 +69,18 @@ public final class RdmaIoOptions {
         }
         return new RdmaIoOptions(configuration, device, memoryLimit, time);
     }
+
+    public long memoryLimit() {
+        return memoryLimit;
+    }
+
+    public Duration spin() {
+        return spin;
+    }
+
+    @Override
+    public String toString() {
+        return "memory limit " + memoryLimit + ", spin " + spin + (device == null ? "" : ", on " + device)
+                + (configuration == null ? "" : ", configuration " + configuration);
+    }
 }

@@ -27,7 +27,14 @@ public final class CmEvents {
     private static final int REJECT_INVALID_SERVICE_ID = 8;
     private static final int REJECT_CONSUMER_DEFINED = 28;
 
+    private static final int LEAST_KERNEL_BACKLOG = 1024;
+
     private CmEvents() {
+    }
+
+    /** The kernel drops what exceeds its backlog, where the core rejects it, so the kernel's is to be the larger. */
+    public static int kernelBacklog(int backlog) {
+        return Math.max(backlog, LEAST_KERNEL_BACKLOG);
     }
 
     /** Whether the event ends a connection or the attempt to make one. */

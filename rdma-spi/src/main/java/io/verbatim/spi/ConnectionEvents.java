@@ -12,7 +12,7 @@ public interface ConnectionEvents {
     /** The queue pair is in RTS. The data is what the accepting side sent, and is ignored on that side itself. */
     void established(byte[] privateData);
 
-    /** The peer's application refused, with this data. */
+    /** The listener refused this side's attempt, with this data, which becomes {@link VerbsException#rejection()}. */
     void rejected(byte[] privateData);
 
     /** Any other end: {@code DISCONNECTED} for an orderly one, {@code REJECTED} if nothing listens, and so on. */

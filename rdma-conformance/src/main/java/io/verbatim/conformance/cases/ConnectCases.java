@@ -26,6 +26,7 @@ import io.verbatim.Listener;
 import io.verbatim.ReceiveRequest;
 import io.verbatim.RemoteMemory;
 import io.verbatim.SendRequest;
+import io.verbatim.VerbsException;
 import io.verbatim.conformance.Bench;
 import io.verbatim.conformance.Case;
 import io.verbatim.conformance.End;
@@ -35,6 +36,7 @@ import io.verbatim.conformance.Site;
 import io.verbatim.conformance.Task;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -197,7 +199,8 @@ final class ConnectCases {
     static void aRejectionGivesItsReason(Bench bench) throws InterruptedException {
         Call call = Call.place(bench);
         call.request().reject("no room");
-        assertRefused(REJECTED, call.active()::establish, "no room");
+        byte[] data = assertRefused(REJECTED, call.active()::establish, "no room").rejection().orElseThrow();
+        assertEquals("no room", new String(data, StandardCharsets.UTF_8).replace("\0", ""));
     }
 
     @Case("24.3")
@@ -246,8 +249,9 @@ final class ConnectCases {
     static void anAddressWithNoListenerRejects(Bench bench) {
         Listener gone = bench.listen(bench.peerDevice());
         gone.close();
-        assertRefused(REJECTED,
+        VerbsException refusal = assertRefused(REJECTED,
                 () -> bench.near().domain().connect(gone.address(), bench.near().spec(), bench.patience()));
+        assertEquals(Optional.empty(), refusal.rejection(), "The rejection of a listener that does not exist");
     }
 
     @Case("24.4")

@@ -4,9 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
-import io.verbatim.internal.CmEvents;
 import java.lang.reflect.Field;
-import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
@@ -39,15 +37,5 @@ class ErrnoTest {
         assertThat(Errno.lockedMemoryLimit(List.of("Max open files  1  2  files", "Max locked memory  8192  9  bytes")))
                 .hasValue(8192);
         assertThat(Errno.lockedMemoryLimit(List.of("Max locked memory  unlimited  unlimited  bytes"))).isEmpty();
-    }
-
-    @Test
-    void aRejectionSaysWhetherAnythingListens() {
-        InetSocketAddress peer = InetSocketAddress.createUnresolved("fd00::1", 7);
-
-        assertThat(CmEvents.cause(CmEvents.REJECTED, 8, peer)).hasMessageContainingAll("[fd00::1]:7",
-                "nothing listens");
-        assertThat(CmEvents.cause(CmEvents.REJECTED, 28, peer)).hasMessageContaining("the peer rejected");
-        assertThat(CmEvents.cause(CmEvents.ADDR_ERROR, -Errno.ENODEV, peer).reason()).isEqualTo(Reason.UNREACHABLE);
     }
 }

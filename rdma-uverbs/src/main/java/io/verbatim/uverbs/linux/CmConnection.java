@@ -39,8 +39,6 @@ final class CmConnection implements ConnectionDriver {
     }
 
     private static final Logger LOG = LoggerFactory.getLogger(CmConnection.class);
-    /** {@code IB_CM_REJ_CONSUMER_DEFINED}. */
-    private static final int REJECTED_BY_APPLICATION = 28;
 
     private final ConnectionManager manager;
     private final CmChannel channel;
@@ -54,6 +52,7 @@ final class CmConnection implements ConnectionDriver {
     private Stage stage = Stage.HANDSHAKE;
     private int id;
     private boolean hasId;
+    private boolean accepting;
 
     CmConnection(ConnectionManager manager, QueuePairDriver queuePair, InetSocketAddress peer,
             ConnectionOptions options, ConnectionEvents events) {
@@ -74,6 +73,7 @@ final class CmConnection implements ConnectionDriver {
 
     synchronized void accept(Notice request, InetSocketAddress address) {
         local = address;
+        accepting = true;
         start(request.id(), () -> {
             // The kernel has already turned the request's depths round to this end's point of view.
             Offer most = manager.offer(queuePair, options);
@@ -201,7 +201,7 @@ final class CmConnection implements ConnectionDriver {
         } else if (stage == Stage.ESTABLISHED) {
             // A peer that closes before our confirmation reaches it takes its acceptance back.
             end(CmEvents.cause(CmEvents.DISCONNECTED, 0, peer));
-        } else if (iwarp ? privateData.length > 0 : event.status() == REJECTED_BY_APPLICATION) {
+        } else if (!accepting && CmEvents.rejectedByApplication(event.status(), privateData.length)) {
             stop();
             events.rejected(privateData);
         } else {

@@ -43,7 +43,7 @@ final class CmListener implements ListenerDriver {
         try {
             CmListener listener = new CmListener(manager, token, id, bind(manager, id, wanted, action), events);
             manager.subscribe(token, listener::handle);
-            int errno = channel.listen(id, backlog);
+            int errno = channel.listen(id, CmEvents.kernelBacklog(backlog));
             if (errno != 0) {
                 throw Errno.failure(errno, action);
             }

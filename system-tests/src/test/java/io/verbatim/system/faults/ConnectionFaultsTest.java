@@ -153,6 +153,7 @@ class ConnectionFaultsTest {
             queuePair.postSend(network.write(0));
             assertThat(network.client.await(1)).containsExactly(RETRY_EXC_ERR);
             FaultSettingsTest.assertRefused(Reason.UNAVAILABLE, "is DOWN", () -> network.dial(PATIENT));
+            FaultSettingsTest.assertRefused(Reason.UNAVAILABLE, "FaultInjector.portUp()", second::listen);
 
             network.client.faults.portUp();
             expectPort(contexts, AsyncEvent.Type.PORT_ACTIVE, Port.State.ACTIVE);

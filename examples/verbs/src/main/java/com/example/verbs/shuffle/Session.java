@@ -7,6 +7,7 @@ import com.example.verbs.shuffle.Protocol.Request;
 import io.verbatim.Access;
 import io.verbatim.Completion;
 import io.verbatim.CompletionQueue;
+import io.verbatim.CompletionQueueSpec;
 import io.verbatim.Connection;
 import io.verbatim.MemoryRegion;
 import io.verbatim.QueuePair;
@@ -14,18 +15,17 @@ import io.verbatim.QueuePairSpec;
 import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
 import java.util.List;
-import java.util.Optional;
 
 /** The server's side of one connection. Once that has started, only its worker's thread comes here. */
 final class Session implements AutoCloseable {
     static final int CREDITS = 4;
-    /** A receive, a write and a reply for each credit, and a keep-alive probe. */
-    static final int COMPLETIONS = 3 * CREDITS + 1;
+    /** A write and a reply for each credit. */
+    private static final int SEND_DEPTH = 2 * CREDITS;
     private static final long LARGEST_PART = 1 << 20;
 
     private final Connection connection;
     private final QueuePair queuePair;
-    private final List<Optional<MemoryRegion>> files;
+    private final List<MemoryRegion> files;
     /** A ring of requests, and then one of replies. */
     private final MemoryRegion messages;
     private final ReceiveRequest receive = new ReceiveRequest();
@@ -34,7 +34,7 @@ final class Session implements AutoCloseable {
     private long answered;
     private long completed;
 
-    Session(Connection connection, List<Optional<MemoryRegion>> files) {
+    Session(Connection connection, List<MemoryRegion> files) {
         this.connection = connection;
         this.files = files;
         queuePair = connection.queuePair();
@@ -44,8 +44,12 @@ final class Session implements AutoCloseable {
         }
     }
 
+    static CompletionQueueSpec completionsFor(int sessions) {
+        return CompletionQueueSpec.forQueuePairs(sessions, SEND_DEPTH, CREDITS);
+    }
+
     static QueuePairSpec spec(CompletionQueue completions) {
-        return QueuePairSpec.reliable(completions).withDepths(2 * CREDITS, CREDITS);
+        return QueuePairSpec.reliable(completions).withDepths(SEND_DEPTH, CREDITS);
     }
 
     void onCompletion(Completion completion) {
@@ -86,14 +90,14 @@ final class Session implements AutoCloseable {
         if (request.file() < 0 || request.file() >= files.size()) {
             return Reply.NOT_FOUND;
         }
-        Optional<MemoryRegion> file = files.get(request.file());
-        long size = file.map(MemoryRegion::size).orElse(0L);
+        MemoryRegion file = files.get(request.file());
+        long size = file.size();
         if (request.offset() < 0 || request.offset() > size) {
             return Reply.NOT_FOUND;
         }
         long length = Math.min(size - request.offset(), Math.min(request.target().size(), LARGEST_PART));
         if (length > 0) {
-            queuePair.postSend(send.write(file.orElseThrow(), request.offset(), length, request.target(), 0));
+            queuePair.postSend(send.write(file, request.offset(), length, request.target(), 0));
         }
         return new Reply(length, size);
     }

@@ -11,16 +11,12 @@ import io.verbatim.MemoryRegion;
 import io.verbatim.Poller;
 import io.verbatim.ProtectionDomain;
 import io.verbatim.VerbsException;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -41,23 +37,20 @@ public final class ShuffleServer implements AutoCloseable {
     }
 
     private final ProtectionDomain domain;
-    /** An empty file has no region. */
-    private final List<Optional<MemoryRegion>> files = new ArrayList<>();
+    private final List<MemoryRegion> files;
     private final ConnectionOptions options;
     private final List<Worker> workers;
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
 
     /** The files are numbered by their place in the list. The listener stays the caller's. */
-    public ShuffleServer(Device device, Listener listener, List<Path> paths) throws IOException {
+    public ShuffleServer(Device device, Listener listener, List<Path> paths) {
         domain = device.allocateDomain();
-        for (Path path : paths) {
-            files.add(Files.size(path) == 0 ? Optional.empty() : Optional.of(domain.map(path)));
-        }
+        files = paths.stream().map(domain::map).toList();
         // A host that dies sends no goodbye, and an idle connection would never find out.
         options = ConnectionOptions.defaults().withTimeout(Duration.ofSeconds(60)).withKeepAlive(Duration.ofSeconds(10))
                 .withPrivateData(new Welcome(Session.CREDITS, files.size()).encode());
         workers = Stream.generate(() -> new Worker(Poller.open(),
-                device.createCompletionQueue(CONNECTIONS_PER_THREAD * Session.COMPLETIONS), new AtomicInteger()))
+                device.createCompletionQueue(Session.completionsFor(CONNECTIONS_PER_THREAD)), new AtomicInteger()))
                 .limit(THREADS).toList();
         workers.getFirst().poller.register(listener, this::accept);
         for (Worker worker : workers) {

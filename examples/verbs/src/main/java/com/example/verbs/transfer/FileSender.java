@@ -8,10 +8,7 @@ import io.verbatim.Listener;
 import io.verbatim.MemoryRegion;
 import io.verbatim.ProtectionDomain;
 import io.verbatim.QueuePairSpec;
-import io.verbatim.RemoteMemory;
-import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -26,16 +23,10 @@ public final class FileSender implements AutoCloseable {
     private final ProtectionDomain domain;
     private final Offer offer;
 
-    public FileSender(Device device, Path file) throws IOException {
-        boolean empty = Files.size(file) == 0;
+    public FileSender(Device device, Path file) {
         domain = device.allocateDomain();
-        if (empty) {
-            // No region is empty.
-            offer = new Offer(0, RemoteMemory.of(0, 0, 0));
-        } else {
-            MemoryRegion mapped = domain.map(file, Access.REMOTE_READ);
-            offer = new Offer(checksum(mapped.segment()), mapped.remote());
-        }
+        MemoryRegion mapped = domain.map(file, Access.REMOTE_READ);
+        offer = new Offer(checksum(mapped.segment()), mapped.remote());
     }
 
     /** Returns when the next receiver has left, or has died. */

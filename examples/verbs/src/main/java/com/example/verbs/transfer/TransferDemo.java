@@ -21,8 +21,7 @@ public final class TransferDemo {
     private TransferDemo() {
     }
 
-    public static void offer(Device device, Path file, InetSocketAddress address)
-            throws IOException, InterruptedException {
+    public static void offer(Device device, Path file, InetSocketAddress address) throws InterruptedException {
         try (FileSender sender = new FileSender(device, file); Listener listener = device.listen(address)) {
             IO.println("Offering " + file + " at " + listener.address());
             sender.serveOne(listener);
