@@ -16,6 +16,9 @@ import java.util.function.Consumer;
  * Lets one thread serve many completion queues, listeners, connections and devices, of any providers. Handlers run on
  * the thread that polls, one thread at a time; any thread may register, wake and close. An object can be registered
  * with one poller at a time, and leaves it when it is closed. Closing a poller closes nothing that it watches.
+ *
+ * <p>The caller closes it. Registering what a poller watches already, or polling while a poll runs, throws
+ * {@code BUSY}. A poll also throws what a handler or a watched object throws; see {@link Registration#onFailure}.
  */
 public final class Poller implements AutoCloseable {
     /** An object's place in a poller. */

@@ -6,7 +6,11 @@
  * nothing open, and throw {@code INVALID_ARGUMENT} when they are made from a number out of range or from bytes that are
  * not their encoding. <b>Waiting:</b> every wait has a deadline, and ends on interrupt and on close. <b>Closing</b> is
  * idempotent, and first closes whatever depends on the object: a device its domains and queues, a domain its regions
- * and queue pairs, a completion queue the queue pairs that report to it. <b>Growth:</b> later releases may add
- * constants to any enum.
+ * and queue pairs, a completion queue the queue pairs that report to it. No argument may be null unless it is
+ * marked so.
+ *
+ * <p><b>Growth.</b> Later releases may add types, methods, and constants at any place of any enum, so give a
+ * {@code switch} a default and store no ordinal. A handler interface gains only methods with defaults. The text of
+ * messages and of {@code toString} may change.
  */
 package io.verbatim;

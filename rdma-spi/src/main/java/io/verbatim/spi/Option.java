@@ -16,6 +16,8 @@ import java.util.regex.Pattern;
  * reads it with {@link Settings#get}. Its key is {@code verbatim.<provider>.<name>}, or {@code verbatim.<name>} if it
  * is {@link #shared()}.
  *
+ * <p>Immutable. Declaring one throws {@code INVALID_ARGUMENT} for a malformed name or an invalid default.
+ *
  * {@snippet :
  * static final Option<Integer> DEPTH = Option.integer("ring-depth", "Entries in each ring", 256, 1, 4096);
  * }

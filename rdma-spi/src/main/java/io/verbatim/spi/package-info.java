@@ -1,5 +1,9 @@
 /**
- * What a provider implements. Stable: later releases add only methods with defaults.
+ * What a provider implements. Start at {@link io.verbatim.spi.Provider}.
+ *
+ * <p>Stable. Later releases add only methods with defaults to the interfaces here, and may add any method to a class.
+ * They may add constants to the API's enums, but a driver meets no operation, queue pair type or feature that it did
+ * not advertise, and a new limit of 0 means that the device lacks something new.
  *
  * <p>The core in {@code io.verbatim} checks arguments, states and capabilities, holds the queue locks, counts free
  * slots, keeps request ids, orders closing and does all waiting. A driver therefore gets only valid calls:

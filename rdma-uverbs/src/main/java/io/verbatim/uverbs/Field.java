@@ -12,6 +12,8 @@ import java.lang.foreign.MemorySegment;
  * The structs grow at their end, and either side may know a shorter one. As in the kernel, a member past the end reads
  * as 0 and is not written. Only a member of 1, 2, 4 or 8 bytes is a number; using another as one throws
  * {@link IllegalStateException}. Immutable.
+ *
+ * <p>It is a record so that the JIT folds a constant one. It will gain no component.
  */
 public record Field(int offset, int bytes) {
     public long getLong(MemorySegment struct) {

@@ -53,6 +53,7 @@ public abstract class UverbsDevice implements DeviceDriver {
      * with RC, send, write, read, and, as the kernel reports them, standard atomics, invalidation, windows, shared
      * receive queues and connection management. Except on iWARP they also have UC, UD, immediates, manual connection
      * and the SQD state.
+     * Later releases add nothing to that start for which a driver needs code.
      */
     protected abstract void describe(Capabilities.Builder capabilities);
 
