@@ -7,10 +7,12 @@
 #include "oracle.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #define BATCH 256	/* requests between two readings of the clock */
 #define REPEATS 20000
+#define REPEATS_IN_A_TURN 100
 #define CHAIN 16
 #define SQ_DEPTH 64
 
@@ -20,6 +22,15 @@ static const uint32_t remote_key = 0x2200;
 
 static struct ibv_send_wr requests[CHAIN];
 static struct ibv_wc completions[CHAIN];
+
+/* One for each kind of locking and each posting interface. qp is NULL where the driver does not offer that. */
+static struct subject {
+	const char *locking;
+	bool wr_api;
+	struct ibv_qp *qp;
+} subjects[] = { { "default", false }, { "default", true }, { "single", false }, { "single", true } };
+
+#define SUBJECTS (sizeof subjects / sizeof *subjects)
 
 static uint64_t now(void)
 {
@@ -66,12 +77,20 @@ static int ascending(const void *a, const void *b)
 	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static void measure(struct ibv_qp *qp, const char *locking, bool wr_api, int chain)
+static void measure(const struct subject *subject, int chain, int repeats)
 {
 	static double samples[REPEATS];
+	struct ibv_qp *qp = subject->qp;
+	bool wr_api = subject->wr_api;
+
+	printf("%-10s locking=%-7s api=%-9s ", device->name, subject->locking, wr_api ? "wr" : "post_send");
+	if (!qp) {
+		puts("not offered");
+		return;
+	}
 	struct qp *state = &qps[qp->handle];
 
-	for (int repeat = 0; repeat < REPEATS; repeat++) {
+	for (int repeat = 0; repeat < repeats; repeat++) {
 		for (int i = 0; i < BATCH; i++)
 			write_cqe(state, &(struct report){ .opcode = IBV_WR_RDMA_WRITE, .position = state->retired++ });
 		uint64_t start = now();
@@ -83,9 +102,8 @@ static void measure(struct ibv_qp *qp, const char *locking, bool wr_api, int cha
 		    last->opcode != IBV_WC_RDMA_WRITE)
 			fail("the driver did not complete the batch");
 	}
-	qsort(samples, REPEATS, sizeof *samples, ascending);
-	printf("%-10s locking=%-7s api=%-9s chain=%-2d ns/request min=%.1f median=%.1f\n", device->name,
-	       locking, wr_api ? "wr" : "post_send", chain, samples[0], samples[REPEATS / 2]);
+	qsort(samples, repeats, sizeof *samples, ascending);
+	printf("chain=%-2d ns/request min=%.1f median=%.1f\n", chain, samples[0], samples[repeats / 2]);
 }
 
 static struct ibv_cq *create_cq(struct ibv_pd *pd, bool in_thread_domain)
@@ -97,7 +115,7 @@ static struct ibv_cq *create_cq(struct ibv_pd *pd, bool in_thread_domain)
 				: ibv_create_cq(pd->context, attr.cqe, NULL, NULL, 0);
 }
 
-static void measure_all(struct ibv_pd *pd, const char *locking, bool in_thread_domain)
+static void create_pair_of(struct subject *pair, struct ibv_pd *pd, bool in_thread_domain)
 {
 	struct ibv_ah_attr path = default_path();
 
@@ -111,36 +129,28 @@ static void measure_all(struct ibv_pd *pd, const char *locking, bool in_thread_d
 		};
 		struct ibv_qp *qp = cq ? ibv_create_qp_ex(pd->context, &attr) : NULL;
 
-		if (!qp) {
-			printf("%-10s locking=%-7s api=%-9s not offered\n", device->name, locking,
-			       wr_api ? "wr" : "post_send");
-			continue;
-		}
-		for (enum ibv_qp_state state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++)
+		for (enum ibv_qp_state state = IBV_QPS_INIT; qp && state <= IBV_QPS_RTS; state++)
 			if (move_qp(qp, state, &path))
 				fail("ibv_modify_qp failed");
-		measure(qp, locking, wr_api, 1);
-		measure(qp, locking, wr_api, CHAIN);
+		pair[wr_api].qp = qp;
 	}
 }
 
 /* Drops the driver's locks with its environment switch if it has one, else with a thread domain. */
-static void measure_single_threaded(struct ibv_pd *pd)
+static void create_single_threaded(struct subject *pair, struct ibv_pd *pd)
 {
 	if (device->vendor->single_thread_variable) {
 		setenv(device->vendor->single_thread_variable, "1", 1);
-		return measure_all(ibv_alloc_pd(open_device()), "single", false);
+		return create_pair_of(pair, ibv_alloc_pd(open_device()), false);
 	}
 	struct ibv_td *td = ibv_alloc_td(pd->context, &(struct ibv_td_init_attr){ 0 });
 	struct ibv_parent_domain_init_attr attr = { .pd = pd, .td = td };
 
 	if (td && (pd = ibv_alloc_parent_domain(pd->context, &attr)))
-		measure_all(pd, "single", true);
-	else
-		printf("%-10s locking=single  not offered\n", device->name);
+		create_pair_of(pair, pd, true);
 }
 
-void run_bench(void)
+static void set_up(void)
 {
 	for (int i = 0; i < CHAIN; i++)
 		requests[i] = (struct ibv_send_wr){
@@ -152,6 +162,37 @@ void run_bench(void)
 	if (device->vendor->single_thread_variable)
 		unsetenv(device->vendor->single_thread_variable);
 	struct ibv_pd *pd = ibv_alloc_pd(open_device());
-	measure_all(pd, "default", false);
-	measure_single_threaded(pd);
+	create_pair_of(&subjects[0], pd, false);
+	create_single_threaded(&subjects[2], pd);
+}
+
+void run_bench(void)
+{
+	set_up();
+	for (size_t i = 0; i < SUBJECTS; i++) {
+		measure(&subjects[i], 1, REPEATS);
+		if (subjects[i].qp)
+			measure(&subjects[i], CHAIN, REPEATS);
+	}
+}
+
+void run_bench_in_turns(void)
+{
+	char locking[8];
+	int chain, words;
+
+	set_up();
+	while ((words = scanf("%7s %d", locking, &chain)) != EOF) {
+		bool single = !strcmp(locking, "single");
+
+		if (words != 2 || (chain != 1 && chain != CHAIN) || (!single && strcmp(locking, "default")))
+			fail("a turn is 'default' or 'single', and a chain of 1 or %d", CHAIN);
+		/* A driver that cannot drop its locks is measured with them. */
+		const struct subject *pair = &subjects[single && (subjects[2].qp || subjects[3].qp) ? 2 : 0];
+
+		measure(&pair[0], chain, REPEATS_IN_A_TURN);
+		measure(&pair[1], chain, REPEATS_IN_A_TURN);
+		puts("end");
+		fflush(stdout);
+	}
 }

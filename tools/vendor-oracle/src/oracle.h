@@ -222,6 +222,7 @@ command do_send, do_recv;
 /* scenario.c, bench.c */
 void run_scenario(void);
 void run_bench(void);
+void run_bench_in_turns(void);
 
 static inline uint32_t round_up_to_power_of_two(uint32_t n)
 {

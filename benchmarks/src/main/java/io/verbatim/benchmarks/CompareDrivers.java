@@ -1,24 +1,17 @@
 package io.verbatim.benchmarks;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.verbatim.oracle.judge.StockDriver;
 import io.verbatim.oracle.kernel.DeviceType;
 import io.verbatim.oracle.vendor.Devices;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.Callable;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.results.RunResult;
-import org.openjdk.jmh.runner.Runner;
-import org.openjdk.jmh.runner.RunnerException;
-import org.openjdk.jmh.runner.options.OptionsBuilder;
-import org.openjdk.jmh.runner.options.VerboseMode;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -27,17 +20,17 @@ import picocli.CommandLine.Option;
         description = "Posts and polls 8-byte writes through each Java driver and its stock driver of rdma-core 65.")
 final class CompareDrivers implements Callable<Integer> {
     private static final int ROUNDS = 5;
-    private static final int MEDIAN = 50;
 
-    /** One line of the result. Times are medians of the rounds; {@code oursBytes} is the most that a round allocated. */
+    /**
+     * One line of the result. Times are medians of the rounds; {@code oursBytes} is the most that a round allocated.
+     *
+     * @param roundRatios ours over stock in each round, which shows how far the medians can be trusted
+     */
     record Row(String device, String locking, int chain, double oursNanos, double stockNanos, double ratio,
-            double oursBytes, String stockLocking) {
+            List<Double> roundRatios, double oursBytes, String stockLocking) {
     }
 
     private record Case(String locking, int chain) {
-    }
-
-    private record Sample(double nanos, double bytes) {
     }
 
     @Option(names = "--device", description = "A device of the vendor oracle; repeatable. Default: all but iWARP.")
@@ -59,7 +52,7 @@ final class CompareDrivers implements Callable<Integer> {
     private Path oracle = Path.of("tools/vendor-oracle/run");
 
     @Override
-    public Integer call() throws RunnerException, JsonProcessingException {
+    public Integer call() throws IOException, InterruptedException {
         List<Case> cases = new ArrayList<>();
         for (String locking : choose("--locking", lockings,
                 List.of(DriverBenchmark.LOCKED, DriverBenchmark.UNLOCKED))) {
@@ -75,11 +68,11 @@ final class CompareDrivers implements Callable<Integer> {
         if (json) {
             System.out.println(new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(rows));
         } else {
-            System.out.printf("%-6s %-8s %5s %8s %9s %6s %9s%n", "device", "locking", "chain", "ours ns", "stock ns",
-                    "ratio", "allocated");
-            rows.forEach(row -> System.out.printf(Locale.ROOT, "%-6s %-8s %5d %8.1f %9.1f %6.2f %9.2f%s%n", row.device,
-                    row.locking, row.chain, row.oursNanos,
-                    row.stockNanos, row.ratio, row.oursBytes,
+            System.out.printf("%-6s %-8s %5s %8s %9s %6s %11s %9s%n", "device", "locking", "chain", "ours ns",
+                    "stock ns", "ratio", "rounds", "allocated");
+            rows.forEach(row -> System.out.printf(Locale.ROOT, "%-6s %-8s %5d %8.1f %9.1f %6.2f %6.2f-%4.2f %9.2f%s%n",
+                    row.device, row.locking, row.chain, row.oursNanos, row.stockNanos, row.ratio,
+                    Collections.min(row.roundRatios), Collections.max(row.roundRatios), row.oursBytes,
                     row.stockLocking.equals(row.locking) ? "" : "  (the stock driver keeps its locks)"));
         }
         return 0;
@@ -92,40 +85,27 @@ final class CompareDrivers implements Callable<Integer> {
         return given.isEmpty() ? known : given.stream().distinct().toList();
     }
 
-    private List<Row> compare(String device, List<Case> cases) throws RunnerException {
+    private List<Row> compare(String device, List<Case> cases) throws IOException, InterruptedException {
         int rounds = quick ? 1 : ROUNDS;
-        List<StockFigures> stock = new ArrayList<>();
-        Map<Case, List<Sample>> ours = new LinkedHashMap<>();
+        Map<Case, List<DriverRound.Result>> results = new LinkedHashMap<>();
         for (int round = 1; round <= rounds; round++) {
             System.err.println(device + ": round " + round + " of " + rounds);
-            try (StockDriver driver = new StockDriver(oracle, Devices.parse(List.of(device)), "bench")) {
-                stock.add(new StockFigures(driver.finish()));
-            }
             for (Case each : cases) {
-                ours.computeIfAbsent(each, _ -> new ArrayList<>()).add(measure(device, each));
+                results.computeIfAbsent(each, _ -> new ArrayList<>())
+                        .add(DriverRound.run(oracle, device, each.locking, each.chain));
             }
         }
-        List<Row> rows = new ArrayList<>();
-        ours.forEach((each, samples) -> {
-            double oursNanos = Compare.median(samples.stream().map(Sample::nanos).toList());
-            double stockNanos = Compare.median(stock.stream().map(run -> run.nanos(each.locking, each.chain)).toList());
-            rows.add(new Row(device, each.locking, each.chain, rounded(oursNanos), rounded(stockNanos),
-                    rounded(oursNanos / stockNanos),
-                    rounded(samples.stream().mapToDouble(Sample::bytes).max().orElse(0)),
-                    stock.getFirst().lockingFor(each.locking, each.chain)));
-        });
-        return rows;
+        return results.entrySet().stream().map(entry -> row(device, entry.getKey(), entry.getValue())).toList();
     }
 
-    /** Takes the median batch in a fresh JVM, as the oracle's benchmark takes it in C. */
-    private static Sample measure(String device, Case each) throws RunnerException {
-        RunResult result = new Runner(new OptionsBuilder().include(DriverBenchmark.class.getName())
-                .param("device", device).param("locking", each.locking).param("chain", String.valueOf(each.chain))
-                // JMH would round each sample down to whole nanoseconds a request.
-                .mode(Mode.SampleTime).operationsPerInvocation(1).addProfiler(AllocationProfiler.class)
-                .shouldFailOnError(true).verbosity(VerboseMode.SILENT).build()).runSingle();
-        return new Sample(result.getPrimaryResult().getStatistics().getPercentile(MEDIAN) / WriteLoop.BATCH,
-                Objects.requireNonNull(result.getSecondaryResults().get(AllocationProfiler.LABEL)).getScore());
+    private static Row row(String device, Case each, List<DriverRound.Result> rounds) {
+        double oursNanos = Compare.median(rounds.stream().map(DriverRound.Result::oursNanos).toList());
+        double stockNanos = Compare.median(rounds.stream().map(DriverRound.Result::stockNanos).toList());
+        return new Row(device, each.locking, each.chain, rounded(oursNanos), rounded(stockNanos),
+                rounded(oursNanos / stockNanos),
+                rounds.stream().map(round -> rounded(round.oursNanos() / round.stockNanos())).toList(),
+                rounded(rounds.stream().mapToDouble(DriverRound.Result::oursBytes).max().orElse(0)),
+                rounds.getFirst().stockLocking());
     }
 
     private static double rounded(double value) {

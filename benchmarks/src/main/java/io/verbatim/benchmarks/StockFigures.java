@@ -3,23 +3,29 @@ package io.verbatim.benchmarks;
 import io.verbatim.oracle.text.Words;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** What one run of {@code vendor-oracle/run bench} printed. */
+/** What {@code vendor-oracle/run turns} printed for the turns of one case. */
 record StockFigures(List<String> lines) {
-    /** A stock driver that cannot drop its locks is compared as it is. */
-    String lockingFor(String wanted, int chain) {
-        return medians(wanted, chain).isEmpty() ? DriverBenchmark.LOCKED : wanted;
+    /** Not always the one that was asked for, since some stock drivers cannot drop their locks. */
+    String locking() {
+        return measurements().findFirst().orElseThrow(this::empty).value("locking", "");
     }
 
-    /** The median cost of a request through the better of the driver's posting interfaces. */
-    double nanos(String locking, int chain) {
-        return medians(lockingFor(locking, chain), chain).stream().min(Comparator.naturalOrder()).orElseThrow(
-                () -> new IllegalStateException("The oracle's benchmark has no chain of " + chain + ": " + lines));
+    /** The cost of a request in the median turn, through the better of the driver's posting interfaces. */
+    double nanos() {
+        return measurements()
+                .collect(Collectors.groupingBy(words -> words.value("api", ""),
+                        Collectors.mapping(words -> Double.valueOf(words.value("median", "")), Collectors.toList())))
+                .values().stream().map(Compare::median).min(Comparator.naturalOrder()).orElseThrow(this::empty);
     }
 
-    private List<Double> medians(String locking, int chain) {
-        return lines.stream().map(Words::of)
-                .filter(words -> words.value("locking", "").equals(locking) && words.integer("chain", 0) == chain)
-                .map(words -> Double.parseDouble(words.value("median", ""))).toList();
+    private Stream<Words> measurements() {
+        return lines.stream().filter(line -> line.contains("median=")).map(Words::of);
+    }
+
+    private IllegalStateException empty() {
+        return new IllegalStateException("The oracle's benchmark measured nothing: " + lines);
     }
 }

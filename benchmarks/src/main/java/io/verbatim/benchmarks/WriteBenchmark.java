@@ -19,10 +19,11 @@ import org.openjdk.jmh.annotations.Warmup;
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @Warmup(iterations = 2, time = 150, timeUnit = TimeUnit.MILLISECONDS)
-// Compiling in the foreground makes a warm-up of a fixed count enough, however busy the machine is.
-@Fork(value = 1, jvmArgsAppend = "-XX:-BackgroundCompilation")
+@Fork(value = 1, jvmArgsAppend = WriteBenchmark.FOREGROUND_COMPILATION)
 public abstract class WriteBenchmark {
-    private static final int WARM_UP_BATCHES = 8000;
+    /** Makes a warm-up of a fixed count enough, however busy the machine is. */
+    static final String FOREGROUND_COMPILATION = "-XX:-BackgroundCompilation";
+    static final int WARM_UP_BATCHES = 8000;
 
     @SuppressWarnings("NullAway.Init") // JMH runs the subclass's set-up first.
     WriteLoop loop;
