@@ -37,9 +37,32 @@ final class Prefetcher {
 
     /** The adapter has stopped at {@code head}. */
     void readAhead(long head) {
+        long from = Math.max(end, head);
+        end = head + Wqe.PREFETCH_SIZE;
+        if (copied != 0 || !isUnwritten(from, (int) (end - from))) {
+            copyUnstamped(from);
+        }
+    }
+
+    /** Whether there is nothing to copy or report, as behind a sound driver. Having no barrier, this loop is quick. */
+    private boolean isUnwritten(long from, int bytes) {
+        boolean shrinking = host.variant().shrinkingWqes();
+        for (int done = 0; done < bytes; done += Wqe.CHUNK_SIZE) {
+            long position = from + done;
+            int word = Stamp.firstWord(ring, offset(position));
+            if ((position & (stride - 1)) != 0
+                    ? !Stamp.is(word)
+                    : ControlSegment.isValid(word, (position & ring.byteSize()) != 0) || (shrinking && !Stamp.is(word))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void copyUnstamped(long from) {
         // On the model's own thread a later post may be under way, and chunks may be finished already.
         boolean idle = !host.context().isThreaded();
-        for (long position = Math.max(end, head); position < head + Wqe.PREFETCH_SIZE; position += Wqe.CHUNK_SIZE) {
+        for (long position = from; position < end; position += Wqe.CHUNK_SIZE) {
             long at = offset(position);
             boolean startsSlot = (at & (stride - 1)) == 0;
             boolean stamped = Stamp.isAt(ring, at);
@@ -52,7 +75,6 @@ final class Prefetcher {
                 copied |= bit(position);
             }
         }
-        end = head + Wqe.PREFETCH_SIZE;
     }
 
     /** The WQE at {@code start} as the adapter has it, or null if that is what the ring holds. */

@@ -42,6 +42,19 @@ final class SendRing {
     }
 
     boolean fetch(SendDescriptor send) {
+        long position = head.getPlain();
+        long at = offset(position);
+        int ownerWord = ControlSegment.ownerWord(ring, at);
+        if (!ControlSegment.isValid(ownerWord, (position & slots) != 0)
+                || !decoder.decodeShortWrite(ring, at, ownerWord, send)) {
+            return fetchAny(send);
+        }
+        send.tag(ControlSegment.withIndex(Wqe.WRITE, (int) position));
+        head.setRelease(position + 1);
+        return true;
+    }
+
+    private boolean fetchAny(SendDescriptor send) {
         while (true) {
             long position = head.getPlain();
             long at = offset(position);

@@ -11,6 +11,7 @@ import io.verbatim.mlx4.layout.InlineSegment;
 import io.verbatim.mlx4.layout.WindowSegment;
 import io.verbatim.mlx4.layout.Wqe;
 import io.verbatim.softnic.model.SendDescriptor;
+import io.verbatim.softnic.ring.ScatterRing;
 import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import io.verbatim.uverbs.layout.ScatterList;
@@ -29,11 +30,37 @@ final class WqeDecoder {
         this.variant = variant;
     }
 
+    /**
+     * The short way for a flawless write of one segment. It lies within the chunk that has the owner bit, so no stamp or
+     * prefetched copy bears on it.
+     *
+     * @return false for any other WQE, with the descriptor untouched
+     */
+    boolean decodeShortWrite(MemorySegment wqe, long start, int ownerWord, SendDescriptor send) {
+        if (ControlSegment.opcode(ownerWord) != Wqe.WRITE || type == QueuePairType.UD) {
+            return false;
+        }
+        long payload = start + OPERANDS_OFFSET;
+        int size = ControlSegment.size(wqe, start);
+        boolean inline = InlineSegment.isAt(wqe, payload);
+        int length = InlineSegment.length(wqe, payload);
+        if (size > Wqe.CHUNK_SIZE || size - OPERANDS_OFFSET != (inline ? InlineSegment.size(length) : DataSegment.SIZE)) {
+            return false;
+        }
+        decodeFlags(wqe, start, send);
+        decodeRemote(wqe, start + ControlSegment.SIZE, send);
+        if (inline) {
+            send.addInline(wqe, payload + InlineSegment.HEADER_SIZE, length);
+        } else {
+            ScatterRing.addBuffer(wqe, payload, send);
+        }
+        send.operation(Operation.WRITE);
+        return true;
+    }
+
     @Nullable
     String decode(MemorySegment wqe, long start, int size, SendDescriptor send) {
-        int flags = ControlSegment.flags(wqe, start);
-        send.flags((flags & ControlSegment.SIGNALED) != 0, (flags & ControlSegment.SOLICITED) != 0,
-                ControlSegment.isFenced(wqe, start) || (flags & ControlSegment.STRONG_ORDER) != 0);
+        decodeFlags(wqe, start, send);
         int opcode = ControlSegment.opcode(ControlSegment.ownerWord(wqe, start));
         Operation operation = Wqe.operation(opcode);
         if (operation == null) {
@@ -49,6 +76,16 @@ final class WqeDecoder {
         send.operation(operation);
         String flaw = decodeHeader(wqe, start, operation, send);
         return flaw != null ? flaw : decodePayload(wqe, start + header, start + size, operation, send);
+    }
+
+    private static void decodeFlags(MemorySegment wqe, long start, SendDescriptor send) {
+        int flags = ControlSegment.flags(wqe, start);
+        send.flags((flags & ControlSegment.SIGNALED) != 0, (flags & ControlSegment.SOLICITED) != 0,
+                ControlSegment.isFenced(wqe, start) || (flags & ControlSegment.STRONG_ORDER) != 0);
+    }
+
+    private static void decodeRemote(MemorySegment wqe, long at, SendDescriptor send) {
+        send.remote(RemoteAddressSegment.address(wqe, at), RemoteAddressSegment.key(wqe, at));
     }
 
     private @Nullable String decodeHeader(MemorySegment wqe, long start, Operation operation, SendDescriptor send) {
@@ -67,7 +104,7 @@ final class WqeDecoder {
         } else if (operation == Operation.SEND_WITH_INVALIDATE) {
             send.keyToInvalidate(ControlSegment.immediate(wqe, start));
         } else if (!operation.isSend()) {
-            send.remote(RemoteAddressSegment.address(wqe, at), RemoteAddressSegment.key(wqe, at));
+            decodeRemote(wqe, at, send);
         }
         if (operation.isAtomic()) {
             decodeOperands(wqe, start + OPERANDS_OFFSET, operation, send);
@@ -132,7 +169,7 @@ final class WqeDecoder {
         long at = from;
         while (at < end) {
             if (!InlineSegment.isAt(wqe, at)) {
-                send.addBuffer(ScatterList.address(wqe, at), ScatterList.length(wqe, at), ScatterList.key(wqe, at));
+                ScatterRing.addBuffer(wqe, at, send);
                 hasBuffers = true;
                 at += DataSegment.SIZE;
                 continue;

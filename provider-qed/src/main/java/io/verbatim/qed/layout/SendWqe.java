@@ -197,8 +197,15 @@ public final class SendWqe {
 
     /** Copies whole elements of inline data out of the ring, into memory order. */
     public static void readInline(Chain chain, int first, int elements, MemorySegment target) {
-        for (int done = 0; done < elements * Chain.ELEMENT; done += Long.BYTES) {
-            target.set(LE64, done, Long.reverseBytes(chain.word(chain.advance(first, done))));
+        for (int done = 0; done < elements * Chain.ELEMENT; done += Chain.ELEMENT) {
+            readInlineElement(chain.memory(), chain.advance(first, done), target, done);
         }
+    }
+
+    public static void readInlineElement(MemorySegment ring, long at, MemorySegment target, long to) {
+        long low = Long.reverseBytes(ring.get(LE64, at));
+        long high = Long.reverseBytes(ring.get(LE64, at + Long.BYTES));
+        target.set(LE64, to, low);
+        target.set(LE64, to + Long.BYTES, high);
     }
 }

@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 /** Reads and checks send WQEs. A request's tag is the count of WQEs consumed once it is done. */
 final class SendRing extends WorkRing {
     private final int maxInline;
-    private MemorySegment inline = MemorySegment.NULL;
+    private final boolean signalAll;
+    /** The last inline data, in memory order. */
+    private final MemorySegment inline;
     private int previousSize;
     /** The burst that announced the next WQE, during the doorbell call. */
     private volatile @Nullable Burst pushed;
@@ -23,6 +25,8 @@ final class SendRing extends WorkRing {
     SendRing(QedModel device, AdapterQueuePair queuePair, MemorySegment memory) {
         super(device, queuePair, memory, queuePair.requestedSizes().sendDepth());
         maxInline = Personality.inlineBytes(device.transport);
+        signalAll = queuePair.signalAll();
+        inline = Arena.ofAuto().allocate(maxInline);
     }
 
     void ring(int count, @Nullable Burst burst) {
@@ -37,13 +41,12 @@ final class SendRing extends WorkRing {
         if (unread() == 0) {
             return false;
         }
+        Burst burst = pushed;
         int control = SendWqe.control(chain.memory(), position);
         int size = SendWqe.size(control);
-        require(size >= SendWqe.FIXED_ELEMENTS && size <= SendWqe.MAX_ELEMENTS, "has an impossible size");
-        // The firmware walks back along these sizes when it must retransmit.
-        require(SendWqe.previousSize(control) == previousSize, "misstates the size of the one before");
-        decode(control, send);
-        Burst burst = pushed;
+        if (SendWqe.previousSize(control) != previousSize || !decodeShortWrite(control, send)) {
+            decodeAny(control, send);
+        }
         if (burst != null) {
             require(unread() == 1, "was still unread when a later one was pushed");
             require(burst.matches(chain, position, inline), "differs from its DPM burst");
@@ -60,7 +63,41 @@ final class SendRing extends WorkRing {
         previousSize = 0;
     }
 
-    private void decode(int control, SendDescriptor send) {
+    /** The short way for a flawless write with one element of payload. For any other WQE it does nothing. */
+    private boolean decodeShortWrite(int control, SendDescriptor send) {
+        if (SendWqe.type(control) != SendWqe.WRITE || SendWqe.size(control) != SendWqe.FIXED_ELEMENTS + 1) {
+            return false;
+        }
+        MemorySegment ring = chain.memory();
+        int second = chain.next(position);
+        int payload = chain.next(second);
+        int length = SendWqe.length(ring, position);
+        boolean isInline = (control & SendWqe.INLINE) != 0;
+        if (length <= 0 || (isInline ? length > Chain.ELEMENT : length != SendWqe.gatherLength(ring, payload))) {
+            return false;
+        }
+        decodeFlags(control, send);
+        send.remote(SendWqe.remoteAddress(ring, second), SendWqe.remoteKey(ring, second));
+        if (isInline) {
+            SendWqe.readInlineElement(ring, payload, inline, 0);
+            send.addInline(inline, 0, length);
+        } else {
+            send.addBuffer(SendWqe.gatherAddress(ring, payload), length, SendWqe.gatherKey(ring, payload));
+        }
+        send.operation(Operation.WRITE);
+        return true;
+    }
+
+    private void decodeFlags(int control, SendDescriptor send) {
+        send.flags((control & SendWqe.SIGNALED) != 0 || signalAll, (control & SendWqe.SOLICITED) != 0,
+                (control & SendWqe.FENCED) != 0);
+    }
+
+    private void decodeAny(int control, SendDescriptor send) {
+        int size = SendWqe.size(control);
+        require(size >= SendWqe.FIXED_ELEMENTS && size <= SendWqe.MAX_ELEMENTS, "has an impossible size");
+        // The firmware walks back along these sizes when it must retransmit.
+        require(SendWqe.previousSize(control) == previousSize, "misstates the size of the one before");
         MemorySegment ring = chain.memory();
         int type = SendWqe.type(control);
         require(SendWqe.isKnown(type), "is of a type that user queue pairs lack");
@@ -68,8 +105,7 @@ final class SendRing extends WorkRing {
         require(!operation.hasImmediate() || !device.isIwarp(), "has an immediate, which iWARP lacks");
         require((control & SendWqe.INLINE) == 0 || !SendWqe.fetches(type), "fetches, but has the inline flag");
         send.operation(operation);
-        send.flags((control & SendWqe.SIGNALED) != 0 || queuePair.signalAll(),
-                (control & SendWqe.SOLICITED) != 0, (control & SendWqe.FENCED) != 0);
+        decodeFlags(control, send);
         if (operation.hasImmediate()) {
             send.immediate(SendWqe.immediateOrKey(ring, position));
         } else if (type == SendWqe.SEND_WITH_INVALIDATE) {
@@ -101,9 +137,6 @@ final class SendRing extends WorkRing {
     private void decodeInline(int first, int elements, long length, SendDescriptor send) {
         require(length <= maxInline, "has too much inline data");
         require(elements == Chain.elementsFor((int) length), "has a size that does not fit its inline data");
-        if (inline.byteSize() == 0) {
-            inline = Arena.ofAuto().allocate(maxInline);
-        }
         SendWqe.readInline(chain, first, elements, inline);
         send.addInline(inline, 0, (int) length);
     }

@@ -1,5 +1,6 @@
 package io.verbatim.softnic.ring;
 
+import io.verbatim.softnic.model.Descriptor;
 import io.verbatim.softnic.model.DeviceFault;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.softnic.model.ReceiveDescriptor;
@@ -49,7 +50,12 @@ public final class ScatterRing {
 
     static void decode(MemorySegment ring, long from, long to, ReceiveDescriptor receive) {
         for (long at = from; at < to && !ScatterList.isTerminator(ring, at); at += ScatterList.ENTRY_SIZE) {
-            receive.addBuffer(ScatterList.address(ring, at), ScatterList.length(ring, at), ScatterList.key(ring, at));
+            addBuffer(ring, at, receive);
         }
+    }
+
+    /** Decodes one entry. Those of a send's gather list have the same layout. */
+    public static void addBuffer(MemorySegment ring, long at, Descriptor request) {
+        request.addBuffer(ScatterList.address(ring, at), ScatterList.length(ring, at), ScatterList.key(ring, at));
     }
 }
