@@ -80,7 +80,7 @@ final class SendRing {
             return false;
         }
         send.tag(Cqe.newHeader(header & SendWqe.OPCODE_MASK, Cqe.SUCCESS, fetched));
-        String flaw = decoder.decode(ring, at, send);
+        String flaw = decoder.decodeShortWrite(ring, at, header, send) ? null : decoder.decode(ring, at, header, send);
         if (flaw != null) {
             host.context.reportFault(describe(fetched, flaw));
             send.fail(CompletionStatus.LOC_QP_OP_ERR);

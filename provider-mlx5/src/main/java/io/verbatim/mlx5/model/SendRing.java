@@ -84,7 +84,8 @@ final class SendRing implements Chip.Queue {
             throw new DeviceFault(fault);
         }
         send.tag(head);
-        String broken = decoder.decode(offset(fetched), head, send);
+        long at = offset(fetched);
+        String broken = decoder.decodeShortWrite(at, head, send) ? null : decoder.decode(at, head, send);
         if (broken != null) {
             report(broken, head);
             send.fail(CompletionStatus.LOC_QP_OP_ERR);

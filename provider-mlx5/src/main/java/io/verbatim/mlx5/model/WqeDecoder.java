@@ -16,6 +16,7 @@ import io.verbatim.mlx5.layout.KeyContextSegment;
 import io.verbatim.mlx5.layout.UmrControlSegment;
 import io.verbatim.mlx5.layout.Wqe;
 import io.verbatim.softnic.model.SendDescriptor;
+import io.verbatim.softnic.ring.ScatterRing;
 import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads send WQEs. Each method returns the rule that the WQE breaks, or null. Offsets are masked at each use. */
 final class WqeDecoder {
+    private static final int REMOTE_END = ControlSegment.SIZE + RemoteAddressSegment.SIZE;
     private static final String TOO_SHORT = "A WQE ends before the segments that its opcode needs";
 
     private final MemorySegment ring;
@@ -35,13 +37,37 @@ final class WqeDecoder {
         this.variant = variant;
     }
 
+    /** The short way for a flawless write of one segment, within one block. For any other WQE it does nothing. */
+    boolean decodeShortWrite(long start, long head, SendDescriptor send) {
+        int size = ControlSegment.size(head);
+        if (ControlSegment.opcode(head) != Wqe.WRITE || size > Wqe.BLOCK_SIZE || type == QueuePairType.UD) {
+            return false;
+        }
+        long remote = start + ControlSegment.SIZE;
+        long payload = start + REMOTE_END;
+        boolean inline = InlineSegment.isAt(ring, payload);
+        int length = InlineSegment.length(ring, payload);
+        if (inline
+                ? length == 0 || length > Wqe.BLOCK_SIZE || size != REMOTE_END + InlineSegment.size(length)
+                : size != REMOTE_END + ScatterList.ENTRY_SIZE) {
+            return false;
+        }
+        decodeFlags(start, send);
+        send.remote(RemoteAddressSegment.address(ring, remote), RemoteAddressSegment.key(ring, remote));
+        if (inline) {
+            send.addInline(ring, payload + InlineSegment.HEADER_SIZE, length);
+        } else {
+            ScatterRing.addBuffer(ring, payload, send);
+        }
+        send.operation(Operation.WRITE);
+        return true;
+    }
+
     @Nullable
     String decode(long start, long head, SendDescriptor send) {
-        int flags = ControlSegment.flags(ring, start);
         int opcode = ControlSegment.opcode(head);
         long end = start + ControlSegment.size(head);
-        send.flags((flags & ControlSegment.SIGNALED) != 0, (flags & ControlSegment.SOLICITED) != 0,
-                (flags & ControlSegment.FENCE) != 0);
+        decodeFlags(start, send);
         if (opcode == Wqe.NOP) {
             return null;
         }
@@ -71,6 +97,12 @@ final class WqeDecoder {
         return operation.isAtomic()
                 ? decodeAtomic(at, end, head, send)
                 : decodePayload(at, end, operation != Operation.READ, send);
+    }
+
+    private void decodeFlags(long start, SendDescriptor send) {
+        int flags = ControlSegment.flags(ring, start);
+        send.flags((flags & ControlSegment.SIGNALED) != 0, (flags & ControlSegment.SOLICITED) != 0,
+                (flags & ControlSegment.FENCE) != 0);
     }
 
     private boolean firmwareHas(Operation operation) {
@@ -120,7 +152,7 @@ final class WqeDecoder {
             if (InlineSegment.isAt(ring, at)) {
                 return "Inline data stands where a buffer must";
             }
-            send.addBuffer(ScatterList.address(ring, at), ScatterList.length(ring, at), ScatterList.key(ring, at));
+            ScatterRing.addBuffer(ring, at, send);
         }
         return null;
     }
