@@ -10,7 +10,7 @@ import org.jspecify.annotations.NullMarked;
 
     exports io.verbatim.softnic;
     exports io.verbatim.softnic.model;
-    exports io.verbatim.softnic.ring to io.verbatim.mlx4, io.verbatim.mlx5;
+    exports io.verbatim.softnic.common to io.verbatim.mlx4, io.verbatim.mlx5, io.verbatim.hns, io.verbatim.qed;
     exports io.verbatim.softnic.adapter to io.verbatim.sim;
     exports io.verbatim.softnic.fault to io.verbatim.sim;
     exports io.verbatim.softnic.link to io.verbatim.sim;

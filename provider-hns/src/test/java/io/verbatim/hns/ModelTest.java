@@ -148,6 +148,8 @@ class ModelTest implements CompletionQueueOwner {
             "hip09, 0x86, 8, 1, 0, 48, an SGE with no bytes", "hip08-early, 0x87, 8, 1, 0, 32, queue pair lacks",
             "hip09, 0x03, 8, 1, 0, 32, owner bit of another lap", "hip09, 0x83, 9, 1, 0, 32, not the sum",
             "hip09, 0x83, 8, 3, 256, 32, more SGEs than", "hip09, 0x1085, 8, 1, 0, 32, can be only buffers",
+            "hip09, 0x1083, 33, 1, 0, 32, more inline data than a WQE holds",
+            "hip09, 0x1083, 8, 2, -2147483648, 32, does not fit its extended SGEs",
             "hip09, 0x1080, 33, 1, 0, 32, more inline data than a WQE holds",
             "hip09, 0x1080, 33, 2, -2147483648, 32, does not fit its extended SGEs",
             "hip08, 0x1080, 33, 3, -2147483648, 32, more than the adapter"})

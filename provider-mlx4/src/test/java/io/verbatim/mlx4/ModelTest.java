@@ -103,9 +103,10 @@ class ModelTest implements CompletionQueueOwner {
     @ParameterizedTest
     @CsvSource({"0x0a, 0, 0, has no size", "0x0a, 144, 0, longer than its slot", "0x0a, 80, 0, is still stamped",
             "0x07, 16, 0, unknown opcode", "0x08, 16, 0, ends within its header", "0x11, 48, 0, not one buffer of 8",
-            "0x0a, 32, 0x8000000d, runs past its chunk"})
+            "0x0a, 32, 0x8000000d, runs past its chunk", "0x08, 48, 0x8000000d, runs past its chunk",
+            "0x08, 80, 0x80000028, is still stamped"})
     void aMalformedWqeIsReportedWithItsFields(int opcode, int size, long firstSegment, String flaw) {
-        ring.set(BE32, ControlSegment.SIZE, (int) firstSegment);
+        ring.set(BE32, (opcode == Wqe.WRITE ? 2 : 1) * ControlSegment.SIZE, (int) firstSegment);
         write(0, opcode, size);
         ringDoorbell(uverbs);
 

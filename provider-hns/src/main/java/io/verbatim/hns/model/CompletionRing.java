@@ -3,6 +3,7 @@ package io.verbatim.hns.model;
 import io.verbatim.CompletionStatus;
 import io.verbatim.hns.layout.Cqe;
 import io.verbatim.hns.layout.Doorbell;
+import io.verbatim.softnic.common.Receives;
 import io.verbatim.softnic.model.AdapterCompletionQueue;
 import io.verbatim.softnic.model.CompletionQueueModel;
 import io.verbatim.softnic.model.DeviceFault;
@@ -101,12 +102,7 @@ final class CompletionRing implements CompletionQueueModel {
 
     private void encodeMessage(ReceiveDescriptor receive, int queuePair, boolean datagram, boolean payload) {
         long at = next();
-        int immediate = switch (receive.operation()) {
-            case SEND_WITH_IMMEDIATE, WRITE_WITH_IMMEDIATE -> receive.immediate();
-            case SEND_WITH_INVALIDATE -> receive.keyToInvalidate();
-            default -> 0;
-        };
-        Cqe.encode(ring, at, queuePair, immediate, (int) receive.length(), payload);
+        Cqe.encode(ring, at, queuePair, Receives.immediateOrKey(receive), (int) receive.length(), payload);
         if (payload) {
             MemorySegment.copy(receive.captured(), 0, ring, at + Cqe.PAYLOAD, receive.length());
         }

@@ -72,7 +72,6 @@ public final class HnsModel implements DeviceModel {
 
     @Override
     public Map<String, Long> counters() {
-        return Map.of("send_doorbells", counters.sendDoorbells.sum(), "direct_wqes", counters.directWqes.sum(),
-                "inline_receives", counters.inlineReceives.sum(), "flush_commands", counters.flushCommands.sum());
+        return counters.snapshot();
     }
 }

@@ -43,16 +43,16 @@ final class KernelContext implements ContextModel {
 
     @Override
     public RegisterSink mapRegisters(long offset, long length) {
-        String action = "map registers at offset %#x".formatted(offset);
+        Command command = host.command("map registers at offset %#x".formatted(offset));
         if (offset == ContextAbi.DOORBELL_PAGE) {
-            host.require(length == QueuePairBuffer.PAGE_SIZE, action, "the doorbell's mapping is exactly one page");
+            command.require(length == QueuePairBuffer.PAGE_SIZE, "the doorbell's mapping is exactly one page");
             return new DoorbellPage(host);
         }
         KernelQueuePair owner = host.queuePairs.get((int) (offset / QueueAbi.DIRECT_PAGE_SIZE));
         if (owner == null || !host.variant.directWqe() || offset != owner.directPageOffset()) {
-            throw host.context.refusal(Errno.EINVAL, action, "no registers lie there");
+            throw command.refusal(Errno.EINVAL, "no registers lie there");
         }
-        host.require(length == QueueAbi.DIRECT_PAGE_SIZE, action, "a direct WQE mapping is exactly 64 KiB");
+        command.require(length == QueueAbi.DIRECT_PAGE_SIZE, "a direct WQE mapping is exactly 64 KiB");
         return new DirectPage(owner);
     }
 
@@ -63,11 +63,11 @@ final class KernelContext implements ContextModel {
 
     @Override
     public void createAddressHandle(AddressVector path, long mac, VendorData data) {
-        String action = "create an address handle";
+        Command command = host.command("create an address handle");
         if (host.variant.isHip08()) {
-            throw host.context.refusal(Errno.EOPNOTSUPP, action, "on HIP08 only the kernel sends datagrams");
+            throw command.refusal(Errno.EOPNOTSUPP, "on HIP08 only the kernel sends datagrams");
         }
-        host.require(path.serviceLevel() <= Doorbell.MAX_SERVICE_LEVEL, action, "its service level is above 7");
+        command.require(path.serviceLevel() <= Doorbell.MAX_SERVICE_LEVEL, "its service level is above 7");
         if (ContextAbi.ADDRESS_PRIORITY_MODE.isIn(data.reply())) {
             data.reply().set(BE64, ContextAbi.MAC.offset(), mac << Short.SIZE);
             ContextAbi.ADDRESS_PRIORITY.set(data.reply(), path.serviceLevel());
@@ -76,16 +76,16 @@ final class KernelContext implements ContextModel {
 
     @Override
     public CompletionQueueModel createCompletionQueue(AdapterCompletionQueue queue, int entries, VendorData data) {
-        String action = "create a completion queue";
+        Command command = host.command("create a completion queue");
         MemorySegment request = data.request();
         int entrySize = QueueAbi.CQ_ENTRY_SIZE.isIn(request) ? QueueAbi.CQ_ENTRY_SIZE.get(request) : Cqe.SIZE;
-        host.require(entries >= 1, action, "it needs at least one entry");
-        host.require(entrySize == Cqe.SIZE || entrySize == Cqe.LARGE_SIZE, action, "an entry has 32 or 64 bytes");
+        command.require(entries >= 1, "it needs at least one entry");
+        command.require(entrySize == Cqe.SIZE || entrySize == Cqe.LARGE_SIZE, "an entry has 32 or 64 bytes");
         int slots = QueuePairBuffer.slotsFor(entries);
-        MemorySegment ring = host.pinRing("the completion ring", QueueAbi.BUFFER.getLong(request),
+        MemorySegment ring = command.pinRing("the completion ring", QueueAbi.BUFFER.getLong(request),
                 (long) slots * entrySize);
         MemorySegment record = host.variant.records() == Variant.Records.ALL && QueueAbi.CQ_FLAGS.isIn(data.reply())
-                ? host.pinRecord("the completion ring's record", QueueAbi.RECORD.getLong(request))
+                ? command.pinRecord("the completion ring's record", QueueAbi.RECORD.getLong(request))
                 : null;
         QueueAbi.CQ_NUMBER.set(data.reply(), queue.number());
         QueueAbi.CQ_FLAGS.set(data.reply(), record == null ? 0 : QueueAbi.USES_RECORD);
@@ -109,9 +109,11 @@ final class KernelContext implements ContextModel {
     @Override
     public SharedReceiveQueueModel createSharedReceiveQueue(AdapterSharedReceiveQueue queue, int depth, int buffers,
             VendorData data) {
-        host.require(buffers >= 1, "create a shared receive queue", "a receive needs at least one buffer");
-        SharedRing model = new SharedRing(host, queue.number(), Sizes.powerOfTwo(depth), Sizes.powerOfTwo(buffers),
-                data);
+        Command command = host.command("create a shared receive queue");
+        command.require(buffers >= 1, "a receive needs at least one buffer");
+        SharedRing model =
+                new SharedRing(host, command, queue.number(), Sizes.powerOfTwo(depth), Sizes.powerOfTwo(buffers),
+                        data);
         host.sharedRings.put(queue.number(), model);
         return model;
     }

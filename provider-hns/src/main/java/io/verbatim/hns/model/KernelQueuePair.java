@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A queue pair as the kernel creates and changes it, joining its rings to their completion queues. */
 final class KernelQueuePair implements QueuePairModel {
-    private static final String CREATE = "create a queue pair";
     private static final int MOST_BYTES_IN_WQE = 64;
 
     private final Host host;
@@ -46,23 +45,25 @@ final class KernelQueuePair implements QueuePairModel {
     KernelQueuePair(Host host, AdapterQueuePair queuePair, VendorData data) {
         this.host = host;
         this.queuePair = queuePair;
+        Command command = host.command("create a queue pair");
         MemorySegment request = data.request();
         boolean ownReceives = queuePair.sharedReceives() == null;
         datagram = queuePair.type() == QueuePairType.UD;
         sendCompletions = (CompletionRing) queuePair.sendCompletions();
         receiveCompletions = (CompletionRing) queuePair.receiveCompletions();
-        host.require(!host.has(ContextAbi.CQE_INLINE) || receiveCompletions.hasRoomForPayload(), CREATE,
+        command.require(!host.has(ContextAbi.CQE_INLINE) || receiveCompletions.hasRoomForPayload(),
                 "the context takes messages in CQEs, and those of its receive queue are too small");
-        QueueSizes sizes = round(host, queuePair.requestedSizes(), ownReceives, request);
+        QueueSizes sizes = round(command, host.variant, queuePair.requestedSizes(), ownReceives, request);
         boolean extendedInline = host.has(ContextAbi.EXTENDED_INLINE);
         QueuePairBuffer layout = QueuePairBuffer.of(datagram, sizes, extendedInline);
-        MemorySegment buffer = host.pinRing("the queue pair's rings", QueueAbi.BUFFER.getLong(request), layout.size());
+        MemorySegment buffer =
+                command.pinRing("the queue pair's rings", QueueAbi.BUFFER.getLong(request), layout.size());
         boolean records = host.variant.records() != Variant.Records.NONE && QueueAbi.QP_FLAGS.isIn(data.reply());
         sendRecord = records && QueueAbi.SEND_RECORD.isIn(request)
-                ? host.pinRecord("the send record", QueueAbi.SEND_RECORD.getLong(request))
+                ? command.pinRecord("the send record", QueueAbi.SEND_RECORD.getLong(request))
                 : null;
         MemorySegment receiveRecord = records && ownReceives
-                ? host.pinRecord("the receive record", QueueAbi.RECORD.getLong(request))
+                ? command.pinRecord("the receive record", QueueAbi.RECORD.getLong(request))
                 : null;
         number = queuePair.number();
         decoder = new WqeDecoder(host.variant, queuePair, layout.extendedRing(buffer));
@@ -85,23 +86,23 @@ final class KernelQueuePair implements QueuePairModel {
         QueueAbi.DIRECT_PAGE.set(data.reply(), host.variant.directWqe() ? directPageOffset() : 0);
     }
 
-    private static QueueSizes round(Host host, QueueSizes wanted, boolean ownReceives, MemorySegment request) {
+    private static QueueSizes round(Command command, Variant variant, QueueSizes wanted, boolean ownReceives,
+            MemorySegment request) {
         int logSlots = QueueAbi.LOG_SEND_SLOTS.get(request);
-        host.require(logSlots <= Sizes.log2(Variant.QUEUE_DEPTH), CREATE,
+        command.require(logSlots <= Sizes.log2(Variant.QUEUE_DEPTH),
                 "its send ring has more than " + Variant.QUEUE_DEPTH + " slots");
-        host.require(QueueAbi.LOG_SEND_STRIDE.get(request) == Sizes.log2(SendWqe.SIZE), CREATE,
+        command.require(QueueAbi.LOG_SEND_STRIDE.get(request) == Sizes.log2(SendWqe.SIZE),
                 "its send stride is not 64 bytes");
-        host.require(wanted.sendBuffers() <= Variant.BUFFERS, CREATE,
-                "a send has at most " + Variant.BUFFERS + " buffers");
+        command.require(wanted.sendBuffers() <= Variant.BUFFERS, "a send has at most " + Variant.BUFFERS + " buffers");
         if (ownReceives) {
-            host.require(wanted.receiveDepth() >= 1 && wanted.receiveDepth() <= Variant.QUEUE_DEPTH, CREATE,
+            command.require(wanted.receiveDepth() >= 1 && wanted.receiveDepth() <= Variant.QUEUE_DEPTH,
                     "its receive depth is not from 1 to " + Variant.QUEUE_DEPTH);
-            host.require(wanted.receiveBuffers() <= host.variant.receiveEntries(), CREATE,
-                    "a receive has at most " + host.variant.receiveEntries() + " entries");
+            command.require(wanted.receiveBuffers() <= variant.receiveEntries(),
+                    "a receive has at most " + variant.receiveEntries() + " entries");
         }
         return QueueSizes.ofDepths(1 << logSlots, ownReceives ? QueuePairBuffer.slotsFor(wanted.receiveDepth()) : 0)
                 .withBuffers(wanted.sendBuffers(), ownReceives ? Sizes.powerOfTwo(wanted.receiveBuffers()) : 0)
-                .withInline(QueuePairBuffer.roundInline(wanted.inlineBytes(), host.variant.inlineBytes()));
+                .withInline(QueuePairBuffer.roundInline(wanted.inlineBytes(), variant.inlineBytes()));
     }
 
     long directPageOffset() {
@@ -181,15 +182,14 @@ final class KernelQueuePair implements QueuePairModel {
     public void modify(QueuePairChange change, VendorData data) {
         QueuePairState from = queuePair.state();
         QueuePairState to = change.state();
-        String action = "move a queue pair from " + from + " to " + to;
-        host.require(to != QueuePairState.SQD && !(from == QueuePairState.SQE && to == QueuePairState.RTS)
-                && !(from == QueuePairState.RESET && to == QueuePairState.ERROR), action,
-                "the adapter has no such transition");
-        host.require(change.get(Attribute.PARTITION_INDEX) == 0, action, "the port has one partition key");
+        Command command = host.command("move a queue pair from " + from + " to " + to);
+        command.require(to != QueuePairState.SQD && !(from == QueuePairState.SQE && to == QueuePairState.RTS)
+                && !(from == QueuePairState.RESET && to == QueuePairState.ERROR), "the adapter has no such transition");
+        command.require(change.get(Attribute.PARTITION_INDEX) == 0, "the port has one partition key");
         int level = change.path().map(AddressVector::serviceLevel).orElse(0);
-        host.require(level <= Doorbell.MAX_SERVICE_LEVEL, action, "its service level is above 7");
+        command.require(level <= Doorbell.MAX_SERVICE_LEVEL, "its service level is above 7");
         if (to == QueuePairState.ERROR) {
-            flush(action);
+            flush(command);
         } else if (to == QueuePairState.RESET) {
             sends.rewind();
             receiveCount.rewind();
@@ -205,9 +205,9 @@ final class KernelQueuePair implements QueuePairModel {
     }
 
     /** The adapter flushes as far as the kernel tells it, and ignores the driver's doorbells from then on. */
-    private void flush(String action) {
+    private void flush(Command command) {
         if (sendRecord == null) {
-            throw host.context.refusal(Errno.EINVAL, action, "with no send record, it cannot be flushed");
+            throw command.refusal(Errno.EINVAL, "with no send record, it cannot be flushed");
         }
         host.counters.flushCommands.increment();
         sends.flushTo(Doorbell.readRecord(sendRecord));

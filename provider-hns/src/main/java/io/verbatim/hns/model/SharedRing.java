@@ -20,18 +20,20 @@ final class SharedRing implements SharedReceiveQueueModel {
     private final ReceiveWqes wqes;
     private final MemorySegment order;
 
-    SharedRing(Host host, int number, int slots, int entries, VendorData data) {
+    SharedRing(Host host, Command command, int number, int slots, int entries, VendorData data) {
         this.host = host;
         this.number = number;
         MemorySegment request = data.request();
         int stride = entries * Sge.SIZE;
-        wqes = new ReceiveWqes(host.pinRing("the shared WQEs", QueueAbi.BUFFER.getLong(request), (long) slots * stride),
+        wqes = new ReceiveWqes(
+                command.pinRing("the shared WQEs", QueueAbi.BUFFER.getLong(request), (long) slots * stride),
                 slots, stride, host.variant.isHip08());
-        order = host.pinRing("the index ring", QueueAbi.SRQ_INDEXES.getLong(request), (long) slots * Integer.BYTES);
+        order = command.pinRing("the index ring", QueueAbi.SRQ_INDEXES.getLong(request), (long) slots * Integer.BYTES);
         boolean recorded = host.variant.records() == Variant.Records.ALL
                 && (QueueAbi.SRQ_WANTED_FLAGS.get(request) & QueueAbi.USES_RECORD) != 0;
         counter = new ReceiveCount(
-                recorded ? host.pinRecord("the shared queue's record", QueueAbi.RECORD.getLong(request)) : null, slots);
+                recorded ? command.pinRecord("the shared queue's record", QueueAbi.RECORD.getLong(request)) : null,
+                slots);
         QueueAbi.SRQ_NUMBER.set(data.reply(), number);
         QueueAbi.SRQ_FLAGS.set(data.reply(), recorded ? QueueAbi.USES_RECORD : 0);
     }

@@ -7,6 +7,7 @@ import io.verbatim.Operation;
 import io.verbatim.mlx4.layout.ControlSegment;
 import io.verbatim.mlx4.layout.Cqe;
 import io.verbatim.mlx4.layout.Doorbells;
+import io.verbatim.softnic.common.Receives;
 import io.verbatim.softnic.model.AdapterCompletionQueue;
 import io.verbatim.softnic.model.CompletionQueueModel;
 import io.verbatim.softnic.model.DeviceFault;
@@ -63,13 +64,8 @@ final class CompletionRing implements CompletionQueueModel {
             return false;
         }
         int opcode = receive.status() == CompletionStatus.SUCCESS ? opcodeOf(receive.operation()) : Cqe.ERROR;
-        int immediate = switch (opcode) {
-            case Cqe.RECEIVED_WITH_IMMEDIATE, Cqe.RECEIVED_WRITE -> receive.immediate();
-            case Cqe.RECEIVED_WITH_INVALIDATE -> receive.keyToInvalidate();
-            default -> 0;
-        };
         long at = offset(position);
-        Cqe.encode(ring, at, queuePair, immediate, (int) receive.length());
+        Cqe.encode(ring, at, queuePair, Receives.immediateOrKey(receive), (int) receive.length());
         if (datagram && opcode != Cqe.ERROR) {
             Cqe.encodeSource(ring, at, receive.sourceQueuePair(), receive.sourceLid(), receive.hasRoutingHeader());
             Cqe.encodeServiceLevel(ring, at, receive.serviceLevel(), host.variant().ethernet());

@@ -7,11 +7,11 @@ import io.verbatim.mlx4.abi.AdapterLimits;
 import io.verbatim.mlx4.abi.QueueAbi;
 import io.verbatim.mlx4.abi.QueuePairBuffer;
 import io.verbatim.mlx4.layout.Wqe;
+import io.verbatim.softnic.common.ScatterRing;
 import io.verbatim.softnic.model.AdapterQueuePair;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.softnic.model.ReceiveDescriptor;
 import io.verbatim.softnic.model.SendDescriptor;
-import io.verbatim.softnic.ring.ScatterRing;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.VendorData;
@@ -35,7 +35,7 @@ final class KernelQueuePair implements QueuePairModel {
     KernelQueuePair(Host host, AdapterQueuePair queuePair, Command command) {
         this.host = host;
         this.queuePair = queuePair;
-        MemorySegment request = command.data().request();
+        MemorySegment request = command.request();
         QueueSizes wanted = queuePair.requestedSizes();
         boolean ownReceives = queuePair.sharedReceives() == null;
         QueuePairBuffer layout = layout(command, wanted, ownReceives);
@@ -57,7 +57,7 @@ final class KernelQueuePair implements QueuePairModel {
     }
 
     private static QueuePairBuffer layout(Command command, QueueSizes wanted, boolean ownReceives) {
-        MemorySegment request = command.data().request();
+        MemorySegment request = command.request();
         int logSlots = QueueAbi.LOG_SEND_SLOTS.get(request);
         int logStride = QueueAbi.LOG_SEND_STRIDE.get(request);
         command.require(logSlots <= Sizes.log2(AdapterLimits.RING_SLOTS),

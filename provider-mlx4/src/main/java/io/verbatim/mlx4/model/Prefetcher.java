@@ -52,7 +52,8 @@ final class Prefetcher {
             int word = Stamp.firstWord(ring, offset(position));
             if ((position & (stride - 1)) != 0
                     ? !Stamp.is(word)
-                    : ControlSegment.isValid(word, (position & ring.byteSize()) != 0) || (shrinking && !Stamp.is(word))) {
+                    : ControlSegment.isValid(word, (position & ring.byteSize()) != 0)
+                            || (shrinking && !Stamp.is(word))) {
                 return false;
             }
         }

@@ -2,20 +2,13 @@ package io.verbatim.mlx4.model;
 
 import io.verbatim.mlx4.abi.ContextAbi;
 import io.verbatim.mlx4.layout.Cqe;
-import io.verbatim.softnic.EmulatedKernel;
+import io.verbatim.softnic.common.LinkLayer;
 import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
 import java.util.List;
 
 /** The ways in which emulated adapters and their kernels differ. A driver learns of them only from the replies. */
 record Variant(boolean ethernet, int cqeSize, boolean atomics, boolean writeCombining, boolean shrinkingWqes) {
-    enum LinkLayer {
-        INFINIBAND,
-        ETHERNET
-    }
-
-    private static final Option<LinkLayer> LINK_LAYER = Option.choice("link-layer",
-            "Emulated backend: the port's link layer; on Ethernet the adapter speaks RoCE", LinkLayer.INFINIBAND);
     private static final Option<Integer> CQE_SIZE = Option.choice("cqe-size",
             "Emulated backend: the bytes in a completion queue entry", Cqe.LARGE_SIZE,
             List.of(Cqe.SIZE, Cqe.LARGE_SIZE));
@@ -26,12 +19,11 @@ record Variant(boolean ethernet, int cqeSize, boolean atomics, boolean writeComb
     private static final Option<Boolean> SHRINKING_WQES = Option.flag("shrinking-wqes",
             "Emulated backend: whether the kernel lets a send take a varying number of small slots", false);
 
-    static final List<Option<?>> OPTIONS = List.of(LINK_LAYER, CQE_SIZE, ATOMICS, WRITE_COMBINING, SHRINKING_WQES);
+    static final List<Option<?>> OPTIONS =
+            List.of(LinkLayer.OPTION, CQE_SIZE, ATOMICS, WRITE_COMBINING, SHRINKING_WQES);
 
     static Variant of(Settings settings) {
-        boolean ethernet = settings.isSet(LINK_LAYER)
-                ? settings.get(LINK_LAYER) == LinkLayer.ETHERNET
-                : EmulatedKernel.needsEthernet(settings);
+        boolean ethernet = LinkLayer.isEthernet(settings);
         return new Variant(ethernet, settings.get(CQE_SIZE), settings.get(ATOMICS), settings.get(WRITE_COMBINING),
                 settings.get(SHRINKING_WQES));
     }

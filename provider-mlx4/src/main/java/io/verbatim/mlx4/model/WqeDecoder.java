@@ -10,8 +10,8 @@ import io.verbatim.mlx4.layout.DatagramSegment;
 import io.verbatim.mlx4.layout.InlineSegment;
 import io.verbatim.mlx4.layout.WindowSegment;
 import io.verbatim.mlx4.layout.Wqe;
+import io.verbatim.softnic.common.ScatterRing;
 import io.verbatim.softnic.model.SendDescriptor;
-import io.verbatim.softnic.ring.ScatterRing;
 import io.verbatim.uverbs.driver.Sizes;
 import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import io.verbatim.uverbs.layout.ScatterList;
@@ -44,7 +44,8 @@ final class WqeDecoder {
         int size = ControlSegment.size(wqe, start);
         boolean inline = InlineSegment.isAt(wqe, payload);
         int length = InlineSegment.length(wqe, payload);
-        if (size > Wqe.CHUNK_SIZE || size - OPERANDS_OFFSET != (inline ? InlineSegment.size(length) : DataSegment.SIZE)) {
+        if (size > Wqe.CHUNK_SIZE
+                || size - OPERANDS_OFFSET != (inline ? InlineSegment.size(length) : DataSegment.SIZE)) {
             return false;
         }
         decodeFlags(wqe, start, send);

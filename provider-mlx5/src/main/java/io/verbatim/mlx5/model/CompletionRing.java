@@ -7,6 +7,7 @@ import io.verbatim.mlx5.layout.Cqe;
 import io.verbatim.mlx5.layout.DoorbellRecord;
 import io.verbatim.mlx5.layout.UarPage;
 import io.verbatim.mlx5.model.Chip.Count;
+import io.verbatim.softnic.common.Receives;
 import io.verbatim.softnic.model.AdapterCompletionQueue;
 import io.verbatim.softnic.model.CompletionQueueModel;
 import io.verbatim.softnic.model.Descriptor;
@@ -82,12 +83,7 @@ final class CompletionRing implements CompletionQueueModel, Chip.Queue {
             return false;
         }
         int kind = receive.status() == CompletionStatus.SUCCESS ? kindOf(receive.operation()) : Cqe.RECEIVE_ERROR;
-        int immediate = switch (kind) {
-            case Cqe.RECEIVED_WITH_IMMEDIATE, Cqe.RECEIVED_WRITE -> receive.immediate();
-            case Cqe.RECEIVED_WITH_INVALIDATE -> receive.keyToInvalidate();
-            default -> 0;
-        };
-        Cqe.encode(ring, offset(position), userIndex, immediate, (int) receive.length());
+        Cqe.encode(ring, offset(position), userIndex, Receives.immediateOrKey(receive), (int) receive.length());
         if (datagram && kind != Cqe.RECEIVE_ERROR) {
             Cqe.encodeSource(ring, offset(position), receive.sourceQueuePair(), receive.sourceLid(),
                     receive.serviceLevel(), receive.hasRoutingHeader());

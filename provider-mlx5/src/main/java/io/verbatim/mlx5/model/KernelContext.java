@@ -45,7 +45,7 @@ final class KernelContext implements ContextModel {
         this.host = host;
         this.events = events;
         MemorySegment request = data.request();
-        Host.Command open = host.command("open a context");
+        Command open = host.command("open a context");
         int flags = ContextAbi.FLAGS.get(request);
         open.require(ContextAbi.REQUEST_MASK.isIn(request), "the request is too short");
         open.require((flags & ~ContextAbi.DEVX) == 0 && ContextAbi.REQUEST_MASK.get(request) == 0, Errno.EOPNOTSUPP,
@@ -78,7 +78,7 @@ final class KernelContext implements ContextModel {
     @Override
     public CompletionQueueModel createCompletionQueue(AdapterCompletionQueue queue, int wanted, VendorData data) {
         MemorySegment request = data.request();
-        Host.Command create = host.command("create a completion queue");
+        Command create = host.command("create a completion queue");
         int entrySize = CompletionQueueAbi.ENTRY_SIZE.get(request);
         int flags = CompletionQueueAbi.FLAGS.get(request);
         create.require(CompletionQueueAbi.COMPRESSION.isIn(request), "the request is too short");
@@ -106,7 +106,7 @@ final class KernelContext implements ContextModel {
     public SharedReceiveQueueModel createSharedReceiveQueue(AdapterSharedReceiveQueue queue, int depth, int buffers,
             VendorData data) {
         MemorySegment request = data.request();
-        Host.Command create = host.command("create a shared receive queue");
+        Command create = host.command("create a shared receive queue");
         create.require(SharedReceiveQueueAbi.FIRST_RESERVED.get(request) == 0
                 && SharedReceiveQueueAbi.SECOND_RESERVED.get(request) == 0, "a reserved field is not 0");
         create.require(SharedReceiveQueueAbi.FLAGS.get(request) == 0, "the request has flags that the model lacks");
@@ -126,7 +126,7 @@ final class KernelContext implements ContextModel {
             return;
         }
         int end = DomainAbi.MAC_OFFSET + DatagramSegment.MAC_SIZE;
-        Host.Command create = host.command("create an address handle");
+        Command create = host.command("create an address handle");
         create.require(path.gid().isPresent(), "a RoCE path needs a GID");
         create.require(data.reply().byteSize() >= end, "the reply has no room for the MAC address");
         DomainAbi.ADDRESS_REPLY_LENGTH.set(data.reply(), end);
@@ -142,26 +142,14 @@ final class KernelContext implements ContextModel {
 
     @Override
     public void invoke(IoctlMethod method) {
-        Host.Command call = host.command("call " + method);
+        Command call = host.command("call " + method);
         if (method.objectId() == UarAbi.OBJECT && host.variant().dynamicUars) {
             uars.invoke(call, method);
             return;
         }
         call.require(method.objectId() == FirmwareAbi.OBJECT && method.methodId() == FirmwareAbi.GENERAL_COMMAND
                 && host.variant().devx, Errno.EPROTONOSUPPORT, "this kernel has no such method");
-        MemorySegment command =
-                call.attribute(method, FirmwareAbi.COMMAND, IoctlMethod.Kind.INPUT, FirmwareAbi.COMMAND_SIZE);
-        MemorySegment answer =
-                call.attribute(method, FirmwareAbi.ANSWER, IoctlMethod.Kind.OUTPUT, FirmwareAbi.ANSWER_SIZE);
-        call.require(FirmwareAbi.isAtomicQuery(command), "the model's firmware answers only the query for atomics");
-        int standard = FirmwareAbi.COMPARE_AND_SWAP | FirmwareAbi.FETCH_AND_ADD;
-        switch (host.variant().atomics) {
-            case MASKED -> FirmwareAbi.encodeAtomicAnswer(answer,
-                    standard | FirmwareAbi.MASKED_COMPARE_AND_SWAP | FirmwareAbi.MASKED_FETCH_AND_ADD,
-                    Integer.BYTES | Long.BYTES);
-            case STANDARD -> FirmwareAbi.encodeAtomicAnswer(answer, standard, Long.BYTES);
-            case NONE -> FirmwareAbi.encodeAtomicAnswer(answer, 0, 0);
-        }
+        Firmware.answer(call, method, host.variant().atomics);
     }
 
     @Override

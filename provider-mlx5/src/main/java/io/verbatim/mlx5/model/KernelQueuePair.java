@@ -8,11 +8,11 @@ import io.verbatim.mlx5.abi.QueuePairAbi;
 import io.verbatim.mlx5.layout.DoorbellRecord;
 import io.verbatim.mlx5.layout.UarPage;
 import io.verbatim.mlx5.layout.Wqe;
+import io.verbatim.softnic.common.ScatterRing;
 import io.verbatim.softnic.model.AdapterQueuePair;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.softnic.model.ReceiveDescriptor;
 import io.verbatim.softnic.model.SendDescriptor;
-import io.verbatim.softnic.ring.ScatterRing;
 import io.verbatim.spi.QueueSizes;
 import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.VendorData;
@@ -51,7 +51,7 @@ final class KernelQueuePair implements QueuePairModel {
         shared = (SharedReceiveList) queuePair.sharedReceives();
         datagram = queuePair.type() == QueuePairType.UD;
         MemorySegment request = data.request();
-        Host.Command create = host.command("create a queue pair");
+        Command create = host.command("create a queue pair");
         int flags = QueuePairAbi.FLAGS.get(request);
         create.require(request.byteSize() >= QueuePairAbi.MIN_REQUEST_SIZE, "the request is too short");
         create.require((flags & ~KNOWN_FLAGS) == 0, "the request has flags that the model lacks");
@@ -97,7 +97,7 @@ final class KernelQueuePair implements QueuePairModel {
         }
     }
 
-    private static int receiveStride(Host.Command create, MemorySegment request) {
+    private static int receiveStride(Command create, MemorySegment request) {
         long slots = QueuePairAbi.RECEIVE_SLOTS.getLong(request);
         long log = QueuePairAbi.LOG_RECEIVE_STRIDE.getLong(request);
         create.require(Long.bitCount(slots) == 1 && slots <= Mlx5Model.LIMITS.receives(),
@@ -139,7 +139,7 @@ final class KernelQueuePair implements QueuePairModel {
 
     @Override
     public void modify(QueuePairChange change, VendorData data) {
-        Host.Command modify = host.command("move a queue pair to " + change.state());
+        Command modify = host.command("move a queue pair to " + change.state());
         modify.require(change.state() != QueuePairState.SQD, "the kernel has no firmware command for that move");
         modify.require(host.variant().atomics != Variant.Atomics.NONE
                 || !change.remoteAccess().contains(Access.REMOTE_ATOMIC)

@@ -32,7 +32,7 @@ final class KernelUars {
 
     KernelUars(Host host, MemorySegment request) {
         this.host = host;
-        Host.Command open = host.command("open a context");
+        Command open = host.command("open a context");
         long wanted = Sizes.align(ContextAbi.REGISTERS_WANTED.getLong(request), UarPage.USER_REGISTERS);
         long dedicated = ContextAbi.DEDICATED_REGISTERS_WANTED.getLong(request);
         open.require(dedicated < wanted, "at least one send register must not be dedicated");
@@ -56,20 +56,20 @@ final class KernelUars {
         return users.length;
     }
 
-    int firstStatic(Host.Command command) {
+    int firstStatic(Command command) {
         command.require(!staticUars.isEmpty(), "a context with dynamic UARs must name one for each queue");
         return staticUars.getFirst();
     }
 
     /** The kernel passes any number on. That the firmware refuses another context's is the model's assumption. */
-    int owned(Host.Command command, int uar) {
+    int owned(Command command, int uar) {
         command.require(dynamicUars.containsKey(uar) || staticUars.contains(uar),
                 "the UAR " + uar + " is not this context's");
         return uar;
     }
 
     /** An unused dedicated register, or else the least used shared one, or else the first. */
-    int takeRegister(Host.Command command) {
+    int takeRegister(Command command) {
         firstStatic(command);
         int chosen = leastUsed(firstDedicated, users.length);
         if (chosen == 0 || users[chosen] > 0) {
@@ -99,7 +99,7 @@ final class KernelUars {
     }
 
     RegisterSink map(long offset, long length) {
-        Host.Command map = host.command("map registers at offset %#x".formatted(offset));
+        Command map = host.command("map registers at offset %#x".formatted(offset));
         map.require(length == PAGE_SIZE && offset % PAGE_SIZE == 0, "a UAR is mapped as one whole page");
         int command = UarAbi.command(offset, PAGE_SIZE);
         int index = UarAbi.index(offset, PAGE_SIZE);
@@ -116,7 +116,7 @@ final class KernelUars {
                 command != UarAbi.MAP_UNCACHED && host.variant().writeCombining);
     }
 
-    void invoke(Host.Command call, IoctlMethod method) {
+    void invoke(Command call, IoctlMethod method) {
         if (method.methodId() == UarAbi.DESTROY) {
             int uar = (int) call.attribute(method, UarAbi.HANDLE, Kind.OBJECT, Long.BYTES).get(JAVA_LONG, 0);
             call.require(dynamicUars.remove(uar) != null, Errno.ENOENT, "the handle names no UAR");

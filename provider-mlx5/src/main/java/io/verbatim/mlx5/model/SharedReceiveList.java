@@ -1,8 +1,8 @@
 package io.verbatim.mlx5.model;
 
+import io.verbatim.softnic.common.LinkedScatterLists;
 import io.verbatim.softnic.model.ReceiveDescriptor;
 import io.verbatim.softnic.model.SharedReceiveQueueModel;
-import io.verbatim.softnic.ring.LinkedScatterLists;
 import io.verbatim.uverbs.layout.ScatterList;
 import io.verbatim.uverbs.layout.SharedReceiveLink;
 import java.lang.foreign.MemorySegment;

@@ -1,16 +1,12 @@
 package io.verbatim.mlx5.model;
 
-import io.verbatim.softnic.EmulatedKernel;
+import io.verbatim.softnic.common.LinkLayer;
 import io.verbatim.spi.Option;
 import io.verbatim.spi.Settings;
 import java.util.List;
 
 /** The ways in which emulated adapters and their kernels differ. A driver learns of them only from the replies. */
 final class Variant {
-    enum LinkLayer {
-        INFINIBAND, ETHERNET
-    }
-
     enum Uars {
         /** As Linux 6.12: dynamic if the driver asks for that. */
         DYNAMIC,
@@ -22,8 +18,6 @@ final class Variant {
         MASKED, STANDARD, NONE
     }
 
-    private static final Option<LinkLayer> LINK_LAYER = Option.choice("link-layer",
-            "Emulated backend: the port's link layer; on Ethernet the adapter speaks RoCE", LinkLayer.INFINIBAND);
     private static final Option<Uars> UARS =
             Option.choice("uars", "Emulated backend: how the kernel hands out doorbell pages", Uars.DYNAMIC);
     private static final Option<Atomics> ATOMICS =
@@ -35,7 +29,7 @@ final class Variant {
     private static final Option<Integer> CQE_VERSION =
             Option.integer("cqe-version", "Emulated backend: the firmware's newest CQE format", 1, 0, 1);
 
-    static final List<Option<?>> OPTIONS = List.of(LINK_LAYER, UARS, ATOMICS, DEVX, WRITE_COMBINING, CQE_VERSION);
+    static final List<Option<?>> OPTIONS = List.of(LinkLayer.OPTION, UARS, ATOMICS, DEVX, WRITE_COMBINING, CQE_VERSION);
 
     final boolean ethernet;
     final boolean dynamicUars;
@@ -45,9 +39,7 @@ final class Variant {
     final int cqeVersion;
 
     Variant(Settings settings) {
-        ethernet = settings.isSet(LINK_LAYER)
-                ? settings.get(LINK_LAYER) == LinkLayer.ETHERNET
-                : EmulatedKernel.needsEthernet(settings);
+        ethernet = LinkLayer.isEthernet(settings);
         dynamicUars = settings.get(UARS) == Uars.DYNAMIC;
         atomics = settings.get(ATOMICS);
         devx = settings.get(DEVX);

@@ -5,18 +5,15 @@ import static io.verbatim.mlx5.layout.AtomicSegment.COMPARE_OR_BOUNDARIES;
 import static io.verbatim.mlx5.layout.AtomicSegment.SWAP_MASK;
 import static io.verbatim.mlx5.layout.AtomicSegment.SWAP_OR_ADD;
 
-import io.verbatim.Access;
 import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
 import io.verbatim.mlx5.layout.AtomicSegment;
 import io.verbatim.mlx5.layout.ControlSegment;
 import io.verbatim.mlx5.layout.DatagramSegment;
 import io.verbatim.mlx5.layout.InlineSegment;
-import io.verbatim.mlx5.layout.KeyContextSegment;
-import io.verbatim.mlx5.layout.UmrControlSegment;
 import io.verbatim.mlx5.layout.Wqe;
+import io.verbatim.softnic.common.ScatterRing;
 import io.verbatim.softnic.model.SendDescriptor;
-import io.verbatim.softnic.ring.ScatterRing;
 import io.verbatim.uverbs.layout.RemoteAddressSegment;
 import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
@@ -76,7 +73,7 @@ final class WqeDecoder {
             return "This queue pair has no such opcode";
         }
         if (opcode == Wqe.UMR) {
-            return decodeUmr(start, head, send);
+            return UmrDecoder.decode(ring, start, head, send);
         }
         send.operation(operation);
         if (operation.hasImmediate()) {
@@ -179,45 +176,6 @@ final class WqeDecoder {
             send.bigEndianResult();
         }
         return decodePayload(buffer, end, false, send);
-    }
-
-    private @Nullable String decodeUmr(long start, long head, SendDescriptor send) {
-        int key = ControlSegment.immediate(ring, start);
-        long control = start + ControlSegment.SIZE;
-        long context = wrap(control + UmrControlSegment.SIZE);
-        int size = ControlSegment.size(head);
-        if (size == Wqe.INVALIDATE_SIZE && UmrControlSegment.isInvalidate(ring, control)
-                && KeyContextSegment.isFree(ring, context)) {
-            send.operation(Operation.LOCAL_INVALIDATE);
-            send.keyToInvalidate(key);
-            return null;
-        }
-        if (size != Wqe.BIND_SIZE || !UmrControlSegment.isBind(ring, control)
-                || KeyContextSegment.isFree(ring, context)) {
-            return "The model knows a UMR WQE only as the bind or the invalidation of a type 2 window";
-        }
-        long translation = wrap(context + KeyContextSegment.SIZE);
-        long address = ScatterList.address(ring, translation);
-        long length = ScatterList.length(ring, translation);
-        if (KeyContextSegment.queuePair(ring, context) != ControlSegment.queuePair(head)
-                || KeyContextSegment.start(ring, context) != address
-                || KeyContextSegment.length(ring, context) != length) {
-            return "A bind's key context disagrees with its translation or its queue pair";
-        }
-        send.operation(Operation.BIND_WINDOW);
-        send.bind((key & ~KeyContextSegment.TAG_MASK) | KeyContextSegment.tag(ring, context),
-                ScatterList.key(ring, translation), address, length);
-        int access = KeyContextSegment.access(ring, context);
-        grantIf(access, KeyContextSegment.REMOTE_READ, Access.REMOTE_READ, send);
-        grantIf(access, KeyContextSegment.REMOTE_WRITE, Access.REMOTE_WRITE, send);
-        grantIf(access, KeyContextSegment.REMOTE_ATOMIC, Access.REMOTE_ATOMIC, send);
-        return null;
-    }
-
-    private static void grantIf(int bits, int bit, Access access, SendDescriptor send) {
-        if ((bits & bit) != 0) {
-            send.grant(access);
-        }
     }
 
     private long wrap(long at) {

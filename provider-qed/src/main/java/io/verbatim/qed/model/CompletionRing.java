@@ -8,14 +8,13 @@ import io.verbatim.qed.layout.Doorbell;
 import io.verbatim.softnic.model.AdapterCompletionQueue;
 import io.verbatim.softnic.model.CompletionQueueModel;
 import io.verbatim.softnic.model.DeviceFault;
-import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.VendorData;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The device's side of a completion queue. */
 final class CompletionRing implements CompletionQueueModel {
-    private final UserContext context;
+    private final KernelContext context;
     private final AdapterCompletionQueue queue;
     private final MemorySegment ring;
     private final int entries;
@@ -28,16 +27,14 @@ final class CompletionRing implements CompletionQueueModel {
     /** Completions that the adapter has counted, but that an earlier entry stands for. */
     private final AtomicInteger coalesced = new AtomicInteger();
 
-    CompletionRing(UserContext context, AdapterCompletionQueue queue, int asked, VendorData data) {
+    CompletionRing(KernelContext context, AdapterCompletionQueue queue, int asked, VendorData data) {
         this.context = context;
         this.queue = queue;
         ring = context.pinRing("the completion ring", CompletionQueueAbi.RING.getLong(data.request()),
                 CompletionQueueAbi.RING_BYTES.getLong(data.request()));
         entries = (int) Math.min(CompletionQueueAbi.ringBytes(asked, Chain.PAGE) / Cqe.SIZE, QedModel.MAX_COMPLETIONS);
-        if (ring.byteSize() / Cqe.SIZE < entries) {
-            throw context.adapter.refusal(Errno.EINVAL, "create a completion queue",
-                    "its ring of %d bytes cannot hold %d entries and a spare one".formatted(ring.byteSize(), asked));
-        }
+        context.command("create a completion queue").require(ring.byteSize() / Cqe.SIZE >= entries,
+                "its ring of %d bytes cannot hold %d entries and a spare one".formatted(ring.byteSize(), asked));
         connection = context.device.contexts.takeCompletionQueue();
         record = context.offerRecord();
         CompletionQueueAbi.DOORBELL.set(data.reply(), Doorbell.COMPLETIONS);

@@ -24,7 +24,7 @@ final class DoorbellPage implements RegisterSink {
     public void store32(long offset, int bytes) {
         int value = Doorbell.value(bytes);
         if (offset == Doorbell.SEND) {
-            find(sendRings, bytes, "send").ring(value, null);
+            find(sendRings, bytes, "send").ring(value);
         } else if (offset == (device.isIwarp() ? Doorbell.IWARP_RECEIVE : Doorbell.ROCE_RECEIVE)) {
             find(receiveRings, bytes, "receive").ring(value);
         } else if (offset == Doorbell.IWARP_RECEIVE_FLAGS && device.isIwarp() && value == Doorbell.RECEIVES_POSTED) {
@@ -50,7 +50,7 @@ final class DoorbellPage implements RegisterSink {
             if (burst.add(offset, bytes)) {
                 long header = burst.header();
                 (Dpm.kind(header) == Dpm.LEGACY ? device.legacyBursts : device.enhancedBursts).increment();
-                find(sendRings, header, "send").ring(Doorbell.value(header), burst);
+                find(sendRings, header, "send").push(Doorbell.value(header), burst);
             }
         }
     }

@@ -93,7 +93,7 @@ public final class QedModel implements DeviceModel {
 
     @Override
     public ContextModel openContext(AdapterContext context, VendorData data) {
-        return new UserContext(this, context, data);
+        return new KernelContext(this, context, data);
     }
 
     @Override

@@ -29,7 +29,13 @@ final class SendRing extends WorkRing {
         inline = Arena.ofAuto().allocate(maxInline);
     }
 
-    void ring(int count, @Nullable Burst burst) {
+    void ring(int count) {
+        if (produce(count)) {
+            queuePair.ringSend();
+        }
+    }
+
+    void push(int count, Burst burst) {
         if (produce(count)) {
             pushed = burst;
             queuePair.ringSend();

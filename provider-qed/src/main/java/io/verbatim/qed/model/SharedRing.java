@@ -7,13 +7,12 @@ import io.verbatim.qed.layout.ReceiveWqe;
 import io.verbatim.softnic.model.DeviceFault;
 import io.verbatim.softnic.model.ReceiveDescriptor;
 import io.verbatim.softnic.model.SharedReceiveQueueModel;
-import io.verbatim.spi.linux.Errno;
 import io.verbatim.uverbs.VendorData;
 import java.lang.foreign.MemorySegment;
 
 /** The device's side of a shared receive queue. A receive's tag is the id in its header. */
 final class SharedRing implements SharedReceiveQueueModel {
-    private final UserContext context;
+    private final KernelContext context;
     private final Chain chain;
     private final MemorySegment producers;
     private final int depth;
@@ -23,19 +22,16 @@ final class SharedRing implements SharedReceiveQueueModel {
     private int elementsFetched;
     private int wqesFetched;
 
-    SharedRing(UserContext context, int depth, int buffers, VendorData data) {
+    SharedRing(KernelContext context, int depth, int buffers, VendorData data) {
         this.context = context;
         this.depth = depth;
         this.buffers = buffers;
         MemorySegment request = data.request();
         chain = new Chain(context.pinRing("the shared receive ring", SharedReceiveQueueAbi.RING.getLong(request),
                 SharedReceiveQueueAbi.RING_BYTES.getLong(request)));
-        long address = SharedReceiveQueueAbi.PRODUCERS.getLong(request);
-        if (address % Chain.PAGE != 0) {
-            throw context.adapter.refusal(Errno.EINVAL, "create a shared receive queue",
-                    "its producers do not start a page, which is where the firmware would read them");
-        }
-        producers = context.adapter.pin("the producers", address, ReceiveWqe.PRODUCERS_SIZE);
+        // The firmware reads them at the start of their page.
+        producers = context.command("create a shared receive queue").pin("the pair of producers",
+                SharedReceiveQueueAbi.PRODUCERS.getLong(request), ReceiveWqe.PRODUCERS_SIZE, Chain.PAGE);
         number = context.device.contexts.takeSharedQueue();
         SharedReceiveQueueAbi.NUMBER.set(data.reply(), number);
     }
@@ -81,10 +77,8 @@ final class SharedRing implements SharedReceiveQueueModel {
 
     @Override
     public void armLimit(int limit) {
-        if (limit >= depth) {
-            throw context.adapter.refusal(Errno.EINVAL, "arm a shared receive queue",
-                    "the limit must be below its depth of " + depth);
-        }
+        context.command("arm a shared receive queue").require(limit < depth,
+                "the limit must be below its depth of " + depth);
     }
 
     @Override

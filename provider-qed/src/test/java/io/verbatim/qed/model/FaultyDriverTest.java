@@ -38,6 +38,10 @@ class FaultyDriverTest {
             0 | 0      | 3  | 0 | 8   | has a length that is not its entries' sum
             0 | 0x1000 | 11 | 0 | 129 | has too much inline data
             0 | 0x1000 | 3  | 0 | 17  | has a size that does not fit its inline data
+            3 | 0x1000 | 3  | 2 | 8   | misstates the size of the one before
+            3 | 0      | 3  | 0 | 8   | has a length that is not its entries' sum
+            3 | 0x1000 | 3  | 0 | 17  | has a size that does not fit its inline data
+            3 | 0x1000 | 3  | 0 | 0   | has a size that does not fit its inline data
             6 | 0      | 3  | 0 | 0   | is an atomic of the wrong size
             7 | 0      | 4  | 0 | 0   | is an atomic whose result is not 8 bytes
             """)

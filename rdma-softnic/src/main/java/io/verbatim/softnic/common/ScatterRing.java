@@ -1,4 +1,4 @@
-package io.verbatim.softnic.ring;
+package io.verbatim.softnic.common;
 
 import io.verbatim.softnic.model.Descriptor;
 import io.verbatim.softnic.model.DeviceFault;
@@ -13,6 +13,7 @@ public final class ScatterRing {
     private final MemorySegment ring;
     private final MemorySegment record;
     private final int stride;
+    private final int slots;
     private int fetched;
 
     /** The ring's size and the stride are powers of two, or the ring is empty. */
@@ -20,14 +21,15 @@ public final class ScatterRing {
         this.ring = ring;
         this.record = record;
         this.stride = stride;
+        slots = ring.byteSize() == 0 ? 0 : (int) (ring.byteSize() / stride);
     }
 
     /** For {@link QueuePairModel#fetchReceive}. The tag is the WQE's position, in 16 bits. */
     public boolean fetch(ReceiveDescriptor receive) {
-        if (ring.byteSize() == 0 || waiting(record, fetched, ring.byteSize() / stride) == 0) {
+        if (slots == 0 || waiting(record, fetched, slots) == 0) {
             return false;
         }
-        long at = ((long) fetched * stride) & (ring.byteSize() - 1);
+        long at = (long) (fetched & (slots - 1)) * stride;
         decode(ring, at, at + stride, receive);
         receive.tag(fetched);
         fetched = (fetched + 1) & ReceiveCounter.MASK;
@@ -39,7 +41,7 @@ public final class ScatterRing {
     }
 
     /** The receives that a doorbell record shows beyond those fetched. */
-    static int waiting(MemorySegment record, int fetched, long slots) {
+    static int waiting(MemorySegment record, int fetched, int slots) {
         int waiting = (ReceiveCounter.get(record) - fetched) & ReceiveCounter.MASK;
         if (waiting > slots) {
             throw new DeviceFault(

@@ -6,6 +6,7 @@ import io.verbatim.qed.abi.ContextAbi;
 import io.verbatim.qed.layout.Chain;
 import io.verbatim.qed.layout.ReceiveWqe;
 import io.verbatim.qed.layout.SendWqe;
+import io.verbatim.softnic.common.CommandChecks;
 import io.verbatim.softnic.model.AdapterCompletionQueue;
 import io.verbatim.softnic.model.AdapterContext;
 import io.verbatim.softnic.model.AdapterQueuePair;
@@ -25,18 +26,18 @@ import java.util.Objects;
 import java.util.Set;
 
 /** The kernel's qedr for one open context: its commands, and the pages that it lets the driver map. */
-final class UserContext implements ContextModel {
+final class KernelContext implements ContextModel {
     final QedModel device;
-    final AdapterContext adapter;
     final DoorbellPage doorbells;
 
+    private final AdapterContext adapter;
     private final boolean keepsRecords;
     /** The recovery records by mapping offset. As in the kernel, offset 0 is the first to be offered. */
     private final Map<Long, MemorySegment> records = new HashMap<>();
     private final Map<Integer, Integer> tasksByKey = new HashMap<>();
     private long lastOffset;
 
-    UserContext(QedModel device, AdapterContext adapter, VendorData data) {
+    KernelContext(QedModel device, AdapterContext adapter, VendorData data) {
         this.device = device;
         this.adapter = adapter;
         int wanted = ContextAbi.WANTED.get(data.request());
@@ -70,7 +71,7 @@ final class UserContext implements ContextModel {
 
     @Override
     public QueuePairModel createQueuePair(AdapterQueuePair queuePair, VendorData data) {
-        return new QueuePairContext(this, queuePair, data);
+        return new KernelQueuePair(this, queuePair, data);
     }
 
     @Override
@@ -111,12 +112,15 @@ final class UserContext implements ContextModel {
         device.contexts.releaseTask(Objects.requireNonNull(tasksByKey.remove(key)));
     }
 
+    /** The checks of one command, such as "create a queue pair". */
+    CommandChecks command(String action) {
+        return new CommandChecks(adapter, action);
+    }
+
     /** Pins a ring. The firmware is given a list of pages, and so knows no ring that starts or ends within one. */
     MemorySegment pinRing(String what, long address, long bytes) {
-        if (bytes <= 0 || (address | bytes) % Chain.PAGE != 0) {
-            throw adapter.refusal(Errno.EINVAL, "pin " + what,
-                    "%d bytes at 0x%x are not whole pages".formatted(bytes, address));
-        }
+        command("pin " + what).require(bytes > 0 && (address | bytes) % Chain.PAGE == 0,
+                "%d bytes at 0x%x are not whole pages".formatted(bytes, address));
         return adapter.pin(what, address, bytes);
     }
 

@@ -1,11 +1,9 @@
 package io.verbatim.qed.model;
 
 import io.verbatim.CompletionStatus;
-import io.verbatim.Operation;
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairChange.Attribute;
 import io.verbatim.QueuePairState;
-import io.verbatim.VerbsException;
 import io.verbatim.qed.abi.Personality;
 import io.verbatim.qed.abi.QueuePairAbi;
 import io.verbatim.qed.layout.Chain;
@@ -14,6 +12,8 @@ import io.verbatim.qed.layout.Doorbell;
 import io.verbatim.qed.layout.ReceiveWqe;
 import io.verbatim.qed.layout.SendWqe;
 import io.verbatim.qed.layout.Statuses;
+import io.verbatim.softnic.common.CommandChecks;
+import io.verbatim.softnic.common.Receives;
 import io.verbatim.softnic.model.AdapterQueuePair;
 import io.verbatim.softnic.model.QueuePairModel;
 import io.verbatim.softnic.model.ReceiveDescriptor;
@@ -26,12 +26,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The device's side of a queue pair: its connections, its rings, and the entries that it writes. */
-final class QueuePairContext implements QueuePairModel {
+final class KernelQueuePair implements QueuePairModel {
     /** A RoCE queue pair's number is its first connection under these bits. */
     private static final int ROCE_NUMBER_PREFIX = 0xff_0000;
     private static final String CREATE = "create a queue pair";
 
-    private final UserContext context;
+    private final KernelContext context;
     private final QedModel device;
     private final QueueSizes sizes;
     private final long handle;
@@ -46,7 +46,7 @@ final class QueuePairContext implements QueuePairModel {
     /** The count in the last requester entry. */
     private int sendsReported;
 
-    QueuePairContext(UserContext context, AdapterQueuePair queuePair, VendorData data) {
+    KernelQueuePair(KernelContext context, AdapterQueuePair queuePair, VendorData data) {
         this.context = context;
         device = context.device;
         sizes = queuePair.requestedSizes();
@@ -83,17 +83,13 @@ final class QueuePairContext implements QueuePairModel {
     }
 
     private void requireAtMost(int asked, int most, String what) {
-        if (asked > most) {
-            throw context.adapter.refusal(Errno.EINVAL, CREATE, "there may be " + most + " " + what + ", not " + asked);
-        }
+        context.command(CREATE).require(asked <= most, "there may be " + most + " " + what + ", not " + asked);
     }
 
     private MemorySegment pin(String what, QueuePairAbi.Ring fields, int iwarpMaxPages, VendorData data) {
         long bytes = fields.bytes().getLong(data.request());
-        if (device.isIwarp() && bytes > (long) iwarpMaxPages * Chain.PAGE) {
-            throw context.adapter.refusal(Errno.ENOMEM, CREATE,
-                    "on iWARP " + what + " has at most " + iwarpMaxPages + " pages");
-        }
+        context.command(CREATE).require(!device.isIwarp() || bytes <= (long) iwarpMaxPages * Chain.PAGE, Errno.ENOMEM,
+                "on iWARP " + what + " has at most " + iwarpMaxPages + " pages");
         return context.pinRing(what, fields.address().getLong(data.request()), bytes);
     }
 
@@ -151,12 +147,8 @@ final class QueuePairContext implements QueuePairModel {
                 Statuses.RESPONDER.encode(status), consumed);
         long sharedId = receives == null ? receive.tag() : 0;
         if (status == CompletionStatus.SUCCESS) {
-            Operation operation = receive.operation();
-            int immediateOrKey = operation == Operation.SEND_WITH_INVALIDATE
-                    ? receive.keyToInvalidate()
-                    : operation.hasImmediate() ? receive.immediate() : 0;
-            receiveCompletions.write(sharedId, handle, immediateOrKey, (int) receive.length(),
-                    tail | Cqe.flagsOf(operation));
+            receiveCompletions.write(sharedId, handle, Receives.immediateOrKey(receive), (int) receive.length(),
+                    tail | Cqe.flagsOf(receive.operation()));
         } else {
             receiveCompletions.write(sharedId, handle, 0, 0, tail);
         }
@@ -166,14 +158,13 @@ final class QueuePairContext implements QueuePairModel {
     @Override
     public void modify(QueuePairChange change, VendorData data) {
         QueuePairState state = change.state();
-        if (change.get(Attribute.PARTITION_INDEX) != 0) {
-            throw refusal(Errno.EINVAL, change, "the port has only partition 0");
-        }
-        if (device.isIwarp() && (change.has(Attribute.PATH) || change.has(Attribute.MTU))) {
-            throw refusal(Errno.EINVAL, change, "on iWARP the connection manager sets the path and the MTU");
-        }
-        if (device.isIwarp() && state == QueuePairState.RESET) {
-            throw refusal(Errno.EOPNOTSUPP, change, "on iWARP the firmware would not hear of it, and keep its counts");
+        CommandChecks move = context.command("move a queue pair " + change);
+        move.require(change.get(Attribute.PARTITION_INDEX) == 0, "the port has only partition 0");
+        if (device.isIwarp()) {
+            move.require(!change.has(Attribute.PATH) && !change.has(Attribute.MTU),
+                    "on iWARP the connection manager sets the path and the MTU");
+            move.require(state != QueuePairState.RESET, Errno.EOPNOTSUPP,
+                    "on iWARP the firmware would not hear of it, and keep its counts");
         }
         if (state == QueuePairState.RTR && receives != null) {
             receives.offload();
@@ -199,9 +190,5 @@ final class QueuePairContext implements QueuePairModel {
         if (receives != null) {
             receives.rewind();
         }
-    }
-
-    private VerbsException refusal(int errno, QueuePairChange change, String why) {
-        return context.adapter.refusal(errno, "move a queue pair " + change, why);
     }
 }

@@ -1,4 +1,4 @@
-package io.verbatim.softnic.ring;
+package io.verbatim.softnic.common;
 
 import io.verbatim.softnic.model.DeviceFault;
 import io.verbatim.softnic.model.ReceiveDescriptor;
