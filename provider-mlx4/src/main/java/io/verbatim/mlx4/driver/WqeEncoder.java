@@ -143,6 +143,17 @@ final class WqeEncoder {
     }
 
     private int encodeInline(SendWork request, int from) {
+        int length = request.bufferCount() == 1 ? request.length(0) : 0;
+        if (length == 0 || length > Wqe.CHUNK_SIZE - (from & CHUNK_MASK) - InlineSegment.HEADER_SIZE) {
+            return encodeInlinePieces(request, from);
+        }
+        // Setting the loops up would cost more than one short copy.
+        request.copyInline(0, 0, ring, (long) from + InlineSegment.HEADER_SIZE, length);
+        InlineSegment.encodeHeader(ring, from, length);
+        return from + (int) InlineSegment.size(length);
+    }
+
+    private int encodeInlinePieces(SendWork request, int from) {
         int header = from;
         int at = header + InlineSegment.HEADER_SIZE;
         for (int buffer = 0; buffer < request.bufferCount(); buffer++) {

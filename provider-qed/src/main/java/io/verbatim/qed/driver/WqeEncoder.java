@@ -124,6 +124,16 @@ final class WqeEncoder {
     }
 
     private int inline(SendWork request, int first, int length) {
+        if (request.bufferCount() != 1 || length == 0 || length > Chain.ELEMENT) {
+            return inlinePieces(request, first, length);
+        }
+        // Setting the loops up would cost more than one short copy.
+        request.copyInline(0, 0, ring, first, length);
+        SendWqe.reverseInline(ring, first);
+        return 1;
+    }
+
+    private int inlinePieces(SendWork request, int first, int length) {
         for (int i = 0, at = first; i < request.bufferCount(); i++) {
             int bytes = request.length(i);
             int beforeEnd = Math.min(bytes, chain.bytes() - at);
