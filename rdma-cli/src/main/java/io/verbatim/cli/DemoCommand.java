@@ -2,6 +2,7 @@ package io.verbatim.cli;
 
 import io.verbatim.Device;
 import io.verbatim.ProviderRegistry;
+import io.verbatim.conformance.Outcome;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -19,7 +20,8 @@ final class DemoCommand extends Subcommand {
                 String result = step.supported() ? "ok" : "unsupported";
                 checked += step.supported() ? 1 : 0;
                 say("  %-28s %-12s %s".formatted(step.name(), result, detail));
-                results.add(Fields.of("name", step.name()).and("result", result).and("detail", detail));
+                results.add(Fields.of("name", step.name())
+                        .and("outcome", step.supported() ? Outcome.PASSED : Outcome.UNSUPPORTED).and("detail", detail));
             }
             say("%s: all %d operations that the device has gave the right data.".formatted(opened.info().provider(),
                     checked));

@@ -30,7 +30,7 @@ final class ProvidersCommand extends Subcommand {
     private static Fields describe(ProviderInfo info) {
         return Fields.of("name", info.name()).and("description", info.description())
                 .and("available", info.isAvailable())
-                .and("reason", info.unavailabilityCause().map(Throwable::getMessage).orElse(null))
+                .and("error", info.unavailabilityCause().map(Throwable::getMessage).orElse(null))
                 .and("emulatedBackend", info.hasEmulatedBackend())
                 .and("options", info.options().stream()
                         .map(option -> Fields.of("key", option.key(info.name()))

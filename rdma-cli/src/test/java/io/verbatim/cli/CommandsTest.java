@@ -37,7 +37,7 @@ class CommandsTest {
 
         assertThat(run.status()).as(run.err()).isZero();
         assertThat(run.json().get("provider").asText()).isEqualTo("sim");
-        assertThat(run.json().findValuesAsText("result")).hasSize(13).containsOnly("ok");
+        assertThat(run.json().findValuesAsText("outcome")).hasSize(13).containsOnly("PASSED");
     }
 
     @ParameterizedTest
