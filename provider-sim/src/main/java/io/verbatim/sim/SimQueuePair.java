@@ -44,6 +44,9 @@ final class SimQueuePair implements QueuePairDriver {
     @Override
     public boolean postSend(SendWork[] requests, int count, int firstTicket) {
         Requester requester = queuePair.requester();
+        if (count == 1 && requester.express().writeUnlocked(requests[0], firstTicket, queues.signalAll)) {
+            return true;
+        }
         synchronized (requester) {
             int done = requester.express().post(requests, count, firstTicket, queues.signalAll);
             if (done < count) {

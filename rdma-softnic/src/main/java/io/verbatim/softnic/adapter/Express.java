@@ -6,12 +6,13 @@ import io.verbatim.QueuePairState;
 import io.verbatim.softnic.fault.Injector;
 import io.verbatim.spi.SendWork;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A requester's short ways. {@link DirectRequests} need no link. The commonest requests of a model that has no send ring
  * skip the fetch and the requester's steps, and a run of them shares the link's lock and wake-up. Whatever is unusual,
- * or would fail, is left to the general way. The requester's lock guards it.
+ * or would fail, is left to the general way. The requester's lock guards it, except in {@link #writeUnlocked}.
  */
 public final class Express {
     /** After so many requests in a row that could have been direct, the next waits for its turn to be. */
@@ -33,12 +34,19 @@ public final class Express {
     private final Retries retries;
     private final Accessors.Accessor accessor;
     private final Injector injector;
-    private @Nullable DirectRequests direct;
+    private volatile @Nullable DirectRequests direct;
+    /** The poster's own: whether its last post left nothing in the backlog, to which only posts add. */
+    private boolean caughtUp;
     private int detours;
     private long directRequests;
     /** Further direct ones, which were never in the backlog, and so are not in the requester's counts. */
     private long unqueuedRequests;
     private long unqueuedBytes;
+    /** Those of {@link #writeUnlocked} since the start. The poster alone writes them. */
+    private final AtomicLong unlockedRequests = new AtomicLong();
+    private final AtomicLong unlockedBytes = new AtomicLong();
+    private long publishedRequests;
+    private long publishedBytes;
     private SendWork[] batch = {};
     private int next;
     private int count;
@@ -60,9 +68,30 @@ public final class Express {
         direct = memory == null ? null : new DirectRequests(queuePair, accessor, memory);
     }
 
+    /**
+     * Posts a lone inline write directly, if it can, and takes the lock only for its completion. It names no region
+     * whose close must wait for it, and while the backlog is empty no other thread uses the peer's memory. If this
+     * queue pair changes meanwhile, the write is like a packet that had just left.
+     */
+    public boolean writeUnlocked(SendWork work, int ticket, boolean signalAll) {
+        DirectRequests shortcut = direct;
+        if (shortcut == null || !caughtUp || !work.inline() || !isOpen() || !shortcut.write(work)) {
+            return false;
+        }
+        unlockedRequests.setOpaque(unlockedRequests.getPlain() + 1);
+        unlockedBytes.setOpaque(unlockedBytes.getPlain() + work.totalLength());
+        if (signalAll || work.signaled()) {
+            synchronized (requester) {
+                reportWrite(ticket);
+            }
+        }
+        return true;
+    }
+
     /** Returns how many of the first requests it has posted. The model offers the others to {@link Requester#ring}. */
     @SuppressWarnings("ReferenceEquality") // Storing the same reference again would cost a GC barrier.
     public int post(SendWork[] requests, int count, int firstTicket, boolean signalAll) {
+        caughtUp = false;
         if (!isOpen()) {
             return 0;
         }
@@ -74,6 +103,7 @@ public final class Express {
                     return done;
                 }
             }
+            caughtUp = done == count;
         }
         if (done == count || !isPlain(requests[done]) || backlog.unsent() != null || retries.isPaused()) {
             return done;
@@ -164,6 +194,12 @@ public final class Express {
     }
 
     void publishCounts() {
+        long requests = unlockedRequests.getOpaque();
+        long bytes = unlockedBytes.getOpaque();
+        unqueuedRequests += requests - publishedRequests;
+        unqueuedBytes += bytes - publishedBytes;
+        publishedRequests = requests;
+        publishedBytes = bytes;
         queuePair.adapter.count(Counter.REQUESTS_DIRECT, directRequests + unqueuedRequests);
         queuePair.adapter.count(Counter.REQUESTS_COMPLETED, unqueuedRequests);
         queuePair.adapter.count(Counter.REQUEST_BYTES, unqueuedBytes);
@@ -182,11 +218,15 @@ public final class Express {
         if (!signalAll && !work.signaled()) {
             return true;
         }
+        reportWrite(tag);
+        return queuePair.state() == QueuePairState.RTS;
+    }
+
+    private void reportWrite(long tag) {
         SendEntry done = backlog.blank();
         done.operation(Operation.WRITE);
         done.tag(tag);
         requester.report(done);
-        return queuePair.state() == QueuePairState.RTS;
     }
 
     private void countUnqueued(long bytes) {
