@@ -1,5 +1,8 @@
 package io.verbatim.sim;
 
+import static io.verbatim.sim.Words.high;
+import static io.verbatim.sim.Words.pair;
+
 import io.verbatim.CompletionStatus;
 import io.verbatim.Operation;
 import io.verbatim.softnic.model.CompletionQueueModel;
@@ -16,27 +19,34 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Holds exactly as many completions as were asked for. Writers hold the queue's lock; the one poller takes none. A slot
- * names its queue pair by a number, and keeps its other references if it can, since each store would cost a GC barrier.
+ * has no references, whose stores would cost GC barriers. Its words have these fields, from the low bits up:
+ *
+ * <pre>
+ * ticket, number of the queue pair | length, immediate or key | flags, operation, status, service level, LID, source
+ * </pre>
  */
 final class CompletionRing implements CompletionQueueModel {
-    private static final class Slot {
-        int owner;
-        CompletionStatus status = CompletionStatus.SUCCESS;
-        Operation operation = Operation.SEND;
-        boolean receive;
-        boolean datagram;
-        boolean hasRoutingHeader;
-        int ticket;
-        int length;
-        int immediateOrKey;
-        int sourceQueuePair;
-        int sourceLid;
-        int serviceLevel;
-    }
+    private static final int WORDS = 3;
+    private static final long RECEIVE = 1;
+    private static final long DATAGRAM = 1 << 1;
+    private static final long ROUTING_HEADER = 1 << 2;
+    private static final int OPERATION_SHIFT = 4;
+    private static final int STATUS_SHIFT = 12;
+    private static final int SERVICE_LEVEL_SHIFT = 20;
+    private static final int LID_SHIFT = 24;
+    private static final int SOURCE_SHIFT = 40;
+    private static final int CODE_MASK = 0xff;
+    private static final int SERVICE_LEVEL_MASK = 0xf;
+    private static final int LID_MASK = 0xffff;
+    private static final Operation[] OPERATIONS = Operation.values();
+    private static final CompletionStatus[] STATUSES = CompletionStatus.values();
+    private static final long RECEIVED = RECEIVE | kind(Operation.SEND, CompletionStatus.SUCCESS);
+    private static final long RECEIVED_IMMEDIATE =
+            RECEIVE | kind(Operation.SEND_WITH_IMMEDIATE, CompletionStatus.SUCCESS);
 
     private final int capacity;
     private final int mask;
-    private final Slot[] slots;
+    private final long[] words;
     private final AtomicInteger written = new AtomicInteger();
     private final AtomicInteger polled = new AtomicInteger();
     private final BitSet joined = new BitSet();
@@ -45,9 +55,9 @@ final class CompletionRing implements CompletionQueueModel {
     CompletionRing(int capacity) {
         this.capacity = capacity;
         // At least one more than the capacity: the entry that is being reported counts as polled.
-        slots = new Slot[Integer.highestOneBit(capacity) << 1];
-        Arrays.setAll(slots, _ -> new Slot());
-        mask = slots.length - 1;
+        int slots = Integer.highestOneBit(capacity) << 1;
+        words = new long[slots * WORDS];
+        mask = slots - 1;
     }
 
     @Override
@@ -71,31 +81,28 @@ final class CompletionRing implements CompletionQueueModel {
         joined.clear(owner);
     }
 
+    int room() {
+        return capacity - (written.getPlain() - polled.getAcquire());
+    }
+
     boolean addSend(int owner, SendDescriptor send) {
-        Slot slot = claim(owner, send, false);
-        if (slot == null) {
-            return false;
-        }
-        boolean fetches = slot.operation == Operation.READ || slot.operation.isAtomic();
-        slot.length = fetches ? (int) send.length() : 0;
-        written.setRelease(written.getPlain() + 1);
-        return true;
+        Operation operation = send.operation();
+        int length = operation == Operation.READ || operation.isAtomic() ? (int) send.length() : 0;
+        return add(owner, send, length, 0, 0);
     }
 
     boolean addReceive(int owner, ReceiveDescriptor receive, boolean datagram) {
-        Slot slot = claim(owner, receive, true);
-        if (slot == null) {
-            return false;
-        }
-        slot.length = (int) receive.length();
-        slot.immediateOrKey = slot.operation.hasImmediate() ? receive.immediate() : receive.keyToInvalidate();
-        slot.datagram = datagram;
-        slot.sourceQueuePair = receive.sourceQueuePair();
-        slot.sourceLid = receive.sourceLid();
-        slot.serviceLevel = receive.serviceLevel();
-        slot.hasRoutingHeader = receive.hasRoutingHeader();
-        written.setRelease(written.getPlain() + 1);
-        return true;
+        int detail = receive.operation().hasImmediate() ? receive.immediate() : receive.keyToInvalidate();
+        return add(owner, receive, (int) receive.length(), detail, datagram ? RECEIVE | sourceOf(receive) : RECEIVE);
+    }
+
+    /** Writes the entry of a send that was received, {@code index} places after the newest. It must have room. */
+    void stageReceive(int index, int owner, int ticket, int length, boolean hasImmediate, int immediate) {
+        stage(index, pair(ticket, owner), pair(length, immediate), hasImmediate ? RECEIVED_IMMEDIATE : RECEIVED);
+    }
+
+    void publish(int count) {
+        written.setRelease(written.getPlain() + count);
     }
 
     int poll(CompletionSink sink, int limit) {
@@ -104,7 +111,7 @@ final class CompletionRing implements CompletionQueueModel {
         for (int i = 0; i < count; i++) {
             // The sink frees a work queue's slot, so the room must be here before another thread's post needs it.
             polled.setRelease(first + i + 1);
-            report(slots[(first + i) & mask], sink);
+            report(slotOf(first + i), sink);
         }
         return count;
     }
@@ -114,44 +121,66 @@ final class CompletionRing implements CompletionQueueModel {
         int kept = polled.get();
         int end = written.get();
         for (int at = kept; at != end; at++) {
-            Slot slot = slots[at & mask];
-            if (slot.owner != owner) {
-                slots[at & mask] = slots[kept & mask];
-                slots[kept++ & mask] = slot;
+            if (high(words[slotOf(at)]) != owner) {
+                System.arraycopy(words, slotOf(at), words, slotOf(kept++), WORDS);
             }
         }
         written.set(kept);
     }
 
-    private @Nullable Slot claim(int owner, Descriptor request, boolean receive) {
-        int next = written.getPlain();
-        if (next - polled.getAcquire() == capacity) {
-            return null;
+    private boolean add(int owner, Descriptor request, int length, int detail, long flags) {
+        if (room() == 0) {
+            return false;
         }
-        Slot slot = slots[next & mask];
-        slot.owner = owner;
-        slot.receive = receive;
-        slot.ticket = (int) request.tag();
-        if (slot.status != request.status()) {
-            slot.status = request.status();
-        }
-        if (slot.operation != request.operation()) {
-            slot.operation = request.operation();
-        }
-        return slot;
+        stage(0, pair((int) request.tag(), owner), pair(length, detail),
+                flags | kind(request.operation(), request.status()));
+        publish(1);
+        return true;
     }
 
-    private void report(Slot slot, CompletionSink sink) {
-        QueuePairOwner owner = Objects.requireNonNull(owners[slot.owner]);
-        if (slot.status != CompletionStatus.SUCCESS) {
-            sink.failed(owner, slot.receive, slot.ticket, slot.status, 0);
-        } else if (!slot.receive) {
-            sink.sent(owner, slot.ticket, slot.operation, slot.length);
+    private void stage(int index, long names, long values, long kind) {
+        int at = slotOf(written.getPlain() + index);
+        words[at] = names;
+        words[at + 1] = values;
+        words[at + 2] = kind;
+    }
+
+    private void report(int at, CompletionSink sink) {
+        int ticket = (int) words[at];
+        QueuePairOwner owner = Objects.requireNonNull(owners[high(words[at])]);
+        long values = words[at + 1];
+        long kind = words[at + 2];
+        if (kind == RECEIVED) {
+            sink.received(owner, ticket, Operation.SEND, (int) values, 0);
+            return;
+        }
+        CompletionStatus status = STATUSES[(int) (kind >>> STATUS_SHIFT) & CODE_MASK];
+        Operation operation = OPERATIONS[(int) (kind >>> OPERATION_SHIFT) & CODE_MASK];
+        if (status != CompletionStatus.SUCCESS) {
+            sink.failed(owner, (kind & RECEIVE) != 0, ticket, status, 0);
+        } else if ((kind & RECEIVE) == 0) {
+            sink.sent(owner, ticket, operation, (int) values);
         } else {
-            sink.received(owner, slot.ticket, slot.operation, slot.length, slot.immediateOrKey);
-            if (slot.datagram) {
-                sink.datagramSource(slot.sourceQueuePair, slot.sourceLid, slot.serviceLevel, slot.hasRoutingHeader);
+            sink.received(owner, ticket, operation, (int) values, high(values));
+            if ((kind & DATAGRAM) != 0) {
+                sink.datagramSource((int) (kind >>> SOURCE_SHIFT), (int) (kind >>> LID_SHIFT) & LID_MASK,
+                        (int) (kind >>> SERVICE_LEVEL_SHIFT) & SERVICE_LEVEL_MASK, (kind & ROUTING_HEADER) != 0);
             }
         }
+    }
+
+    private int slotOf(int position) {
+        return (position & mask) * WORDS;
+    }
+
+    private static long kind(Operation operation, CompletionStatus status) {
+        return (long) operation.ordinal() << OPERATION_SHIFT | (long) status.ordinal() << STATUS_SHIFT;
+    }
+
+    private static long sourceOf(ReceiveDescriptor datagram) {
+        return DATAGRAM | (datagram.hasRoutingHeader() ? ROUTING_HEADER : 0)
+                | (long) (datagram.serviceLevel() & SERVICE_LEVEL_MASK) << SERVICE_LEVEL_SHIFT
+                | (long) (datagram.sourceLid() & LID_MASK) << LID_SHIFT
+                | (long) datagram.sourceQueuePair() << SOURCE_SHIFT;
     }
 }

@@ -1,5 +1,9 @@
 package io.verbatim.sim;
 
+import static io.verbatim.sim.Words.high;
+import static io.verbatim.sim.Words.pair;
+
+import io.verbatim.softnic.adapter.PlainReceives;
 import io.verbatim.softnic.model.ReceiveDescriptor;
 import io.verbatim.softnic.model.SharedReceiveQueueModel;
 import io.verbatim.spi.BufferList;
@@ -61,10 +65,6 @@ final class ReceiveRing implements SharedReceiveQueueModel {
         words[at + 1] = pair(request.key(buffer), request.length(buffer));
     }
 
-    private static long pair(int low, int high) {
-        return Integer.toUnsignedLong(low) | (long) high << Integer.SIZE;
-    }
-
     /** A volatile write: either a flush that is under way sees the receives, or the poster sees the ERROR state. */
     void publish(int count) {
         posted.set(posted.getPlain() + count);
@@ -81,7 +81,7 @@ final class ReceiveRing implements SharedReceiveQueueModel {
             return false;
         }
         int at = (fetched++ & mask) * stride;
-        int count = (int) (words[at] >>> Integer.SIZE);
+        int count = high(words[at]);
         int ticket = (int) words[at];
         receive.tag(ticket);
         if (count == 1) {
@@ -94,8 +94,34 @@ final class ReceiveRing implements SharedReceiveQueueModel {
         return true;
     }
 
+    /** See {@link PlainReceives#length}, also for what follows. */
+    int length(int receive) {
+        int at = slotOf(receive);
+        return high(words[at]) == 0 ? -1 : high(words[at + 2]);
+    }
+
+    long address(int receive) {
+        return words[slotOf(receive) + 1];
+    }
+
+    int key(int receive) {
+        return (int) words[slotOf(receive) + 2];
+    }
+
+    int ticket(int receive) {
+        return (int) words[slotOf(receive)];
+    }
+
+    void skip(int receives) {
+        fetched += receives;
+    }
+
+    private int slotOf(int receive) {
+        return ((fetched + receive) & mask) * stride;
+    }
+
     private void fetchBuffer(int at, ReceiveDescriptor receive) {
-        receive.addBuffer(words[at], words[at + 1] >>> Integer.SIZE, (int) words[at + 1]);
+        receive.addBuffer(words[at], high(words[at + 1]), (int) words[at + 1]);
     }
 
     @Override

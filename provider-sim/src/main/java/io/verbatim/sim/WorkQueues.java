@@ -5,6 +5,7 @@ import io.verbatim.Operation;
 import io.verbatim.QueuePairChange;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
+import io.verbatim.softnic.adapter.PlainReceives;
 import io.verbatim.softnic.adapter.SendEntry;
 import io.verbatim.softnic.adapter.SoftAddressHandle;
 import io.verbatim.softnic.model.QueuePairModel;
@@ -18,12 +19,15 @@ import io.verbatim.uverbs.VendorData;
 import java.util.List;
 
 /** A queue pair's model. It has no send ring: the adapter fetches each request from the batch that is being posted. */
-final class WorkQueues implements QueuePairModel {
+final class WorkQueues implements QueuePairModel, PlainReceives {
     private static final List<Access> WINDOW_RIGHTS = List.of(Access.REMOTE_READ, Access.REMOTE_WRITE,
             Access.REMOTE_ATOMIC);
 
     final ReceiveRing receives;
     final boolean signalAll;
+    /** The ring that messages take receives from: its own, or a shared one. */
+    private final ReceiveRing served;
+    private final CompletionRing receiveEntries;
     private final QueueSizes sizes;
     /** The queue pair's numbers in its two completion queues. */
     private final int sender;
@@ -43,6 +47,8 @@ final class WorkQueues implements QueuePairModel {
         signalAll = setup.signalAll();
         datagrams = setup.type() == QueuePairType.UD;
         receives = new ReceiveRing(sizes.receiveDepth(), sizes.receiveBuffers());
+        served = setup.sharedReceives() instanceof SimSharedQueue shared ? shared.ring() : receives;
+        receiveEntries = receiveCompletions.ring;
         sender = sendCompletions.join(setup.owner());
         receiver = receiveCompletions.join(setup.owner());
     }
@@ -114,7 +120,38 @@ final class WorkQueues implements QueuePairModel {
 
     @Override
     public boolean completeReceive(ReceiveDescriptor receive) {
-        return receiveCompletions.ring.addReceive(receiver, receive, datagrams);
+        return receiveEntries.addReceive(receiver, receive, datagrams);
+    }
+
+    @Override
+    public int ready() {
+        return Math.min(served.available(), receiveEntries.room());
+    }
+
+    @Override
+    public int length(int receive) {
+        return served.length(receive);
+    }
+
+    @Override
+    public long address(int receive) {
+        return served.address(receive);
+    }
+
+    @Override
+    public int key(int receive) {
+        return served.key(receive);
+    }
+
+    @Override
+    public void fill(int receive, int length, boolean hasImmediate, int immediate) {
+        receiveEntries.stageReceive(receive, receiver, served.ticket(receive), length, hasImmediate, immediate);
+    }
+
+    @Override
+    public void complete(int count) {
+        served.skip(count);
+        receiveEntries.publish(count);
     }
 
     @Override

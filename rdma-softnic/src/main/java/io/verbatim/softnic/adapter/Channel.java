@@ -24,7 +24,7 @@ public interface Channel {
      * Takes as many requests as it likes, without blocking, as an RC link that completes none during the call. Those
      * that it leaves are offered to {@link #transmit}.
      */
-    default void transmitRun(Express requests) {
+    default void transmitRun(Run requests) {
     }
 
     /** Forget every request that was taken and not acknowledged: they are offered again, in order, or flushed. */

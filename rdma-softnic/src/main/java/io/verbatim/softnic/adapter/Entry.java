@@ -78,18 +78,6 @@ abstract class Entry implements Descriptor {
         return bufferCount == 1 ? domain.adapter.keys.region(domain, firstKey) : null;
     }
 
-    /** Places a whole message that the first buffer simply takes. Returns false if there is more to it than that. */
-    final boolean placePlainly(Accessors.Accessor accessor, SoftDomain domain, MemorySegment source, long offset,
-            int bytes) {
-        if (bufferCount == 0 || bytes > firstLength || bytes <= captureLimit || status != CompletionStatus.SUCCESS) {
-            return false;
-        }
-        SoftRegion region = accessor.plainRegion(domain, firstKey, firstAddress, bytes);
-        captured = false;
-        return region != null && region.isWritable()
-                && Buffers.tryCopy(source, offset, region.memory, firstAddress - region.start, bytes);
-    }
-
     /** Points {@code target} at this entry instead, if the model asked to capture a whole payload of that size. */
     final void capture(long wholeBytes, long from, Buffers target) {
         captured = wholeBytes > 0 && wholeBytes <= captureLimit;

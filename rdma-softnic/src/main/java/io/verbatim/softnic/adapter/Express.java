@@ -5,7 +5,6 @@ import io.verbatim.Operation;
 import io.verbatim.QueuePairState;
 import io.verbatim.softnic.fault.Injector;
 import io.verbatim.spi.SendWork;
-import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -33,34 +32,30 @@ public final class Express {
     private final Backlog backlog;
     private final Retries retries;
     private final Accessors.Accessor accessor;
+    private final Completions completions;
     private final Injector injector;
+    private final Run run;
     private volatile @Nullable DirectRequests direct;
     /** The poster's own: whether its last post left nothing in the backlog, to which only posts add. */
     private boolean caughtUp;
     private int detours;
     private long directRequests;
-    /** Further direct ones, which were never in the backlog, and so are not in the requester's counts. */
-    private long unqueuedRequests;
-    private long unqueuedBytes;
     /** Those of {@link #writeUnlocked} since the start. The poster alone writes them. */
     private final AtomicLong unlockedRequests = new AtomicLong();
     private final AtomicLong unlockedBytes = new AtomicLong();
     private long publishedRequests;
     private long publishedBytes;
-    private SendWork[] batch = {};
-    private int next;
-    private int count;
-    private int firstTicket;
-    private boolean signalAll;
 
     Express(SoftQueuePair queuePair, Requester requester, Backlog backlog, Retries retries,
-            Accessors.Accessor accessor) {
+            Accessors.Accessor accessor, Completions completions) {
         this.queuePair = queuePair;
         this.requester = requester;
         this.backlog = backlog;
         this.retries = retries;
         this.accessor = accessor;
+        this.completions = completions;
         injector = queuePair.adapter.injector();
+        run = new Run(queuePair.domain, backlog, accessor);
     }
 
     /** Lets it carry requests out by itself where that memory allows, or with null no longer. */
@@ -82,14 +77,13 @@ public final class Express {
         unlockedBytes.setOpaque(unlockedBytes.getPlain() + work.totalLength());
         if (signalAll || work.signaled()) {
             synchronized (requester) {
-                reportWrite(ticket);
+                completions.reportSuccess(Operation.WRITE, ticket);
             }
         }
         return true;
     }
 
     /** Returns how many of the first requests it has posted. The model offers the others to {@link Requester#ring}. */
-    @SuppressWarnings("ReferenceEquality") // Storing the same reference again would cost a GC barrier.
     public int post(SendWork[] requests, int count, int firstTicket, boolean signalAll) {
         caughtUp = false;
         if (!isOpen()) {
@@ -105,53 +99,17 @@ public final class Express {
             }
             caughtUp = done == count;
         }
-        if (done == count || !isPlain(requests[done]) || backlog.unsent() != null || retries.isPaused()) {
+        if (done == count || backlog.unsent() != null || retries.isPaused()) {
             return done;
         }
-        if (batch != requests) {
-            batch = requests;
-        }
-        next = done;
-        this.count = count;
-        this.firstTicket = firstTicket;
-        this.signalAll = signalAll;
-        queuePair.channel().transmitRun(this);
-        if (next > done) {
+        // A write that might be direct must take the general way, which sees to it that writes become direct again.
+        run.begin(requests, done, count, firstTicket, signalAll, shortcut == null);
+        queuePair.channel().transmitRun(run);
+        if (run.end() > done) {
             detours = 0;
             retries.expectAnswer();
         }
-        return next;
-    }
-
-    /**
-     * For {@link Channel#transmitRun}: takes the next request as if it had been offered to {@link Channel#transmit},
-     * and copies its data. It is a send or a write, perhaps with an immediate.
-     *
-     * @param room how many bytes fit into {@code target} from {@code at}
-     * @return null at the end of the run
-     */
-    public @Nullable SendEntry take(MemorySegment target, long at, int room) {
-        if (next == count) {
-            return null;
-        }
-        SendWork work = batch[next];
-        if (!isPlain(work) || work.length(0) > room) {
-            return null;
-        }
-        SendEntry request = backlog.blank();
-        if (!copy(work, request, target, at)) {
-            return null;
-        }
-        request.operation(work.operation());
-        request.flags(signalAll || work.signaled(), work.solicited(), false);
-        request.tag(firstTicket + (long) next++);
-        request.remote(work.remoteAddress(), work.remoteKey());
-        request.immediate(work.immediate());
-        request.fetched();
-        backlog.append();
-        backlog.start(request);
-        backlog.continueAfter(request);
-        return request;
+        return run.end();
     }
 
     /** Spares the commonest direct request the backlog. Returns false if it must be appended to that. */
@@ -163,10 +121,8 @@ public final class Express {
         if (!shortcut.write(request)) {
             return false;
         }
-        countUnqueued(request.length());
-        if (request.signaled()) {
-            requester.report(request);
-        }
+        directRequests++;
+        completions.complete(request);
         return true;
     }
 
@@ -196,16 +152,11 @@ public final class Express {
     void publishCounts() {
         long requests = unlockedRequests.getOpaque();
         long bytes = unlockedBytes.getOpaque();
-        unqueuedRequests += requests - publishedRequests;
-        unqueuedBytes += bytes - publishedBytes;
+        completions.count(requests - publishedRequests, bytes - publishedBytes);
+        queuePair.adapter.count(Counter.REQUESTS_DIRECT, directRequests + requests - publishedRequests);
+        directRequests = 0;
         publishedRequests = requests;
         publishedBytes = bytes;
-        queuePair.adapter.count(Counter.REQUESTS_DIRECT, directRequests + unqueuedRequests);
-        queuePair.adapter.count(Counter.REQUESTS_COMPLETED, unqueuedRequests);
-        queuePair.adapter.count(Counter.REQUEST_BYTES, unqueuedBytes);
-        directRequests = 0;
-        unqueuedRequests = 0;
-        unqueuedBytes = 0;
     }
 
     private boolean isOpen() {
@@ -214,45 +165,12 @@ public final class Express {
 
     /** Returns false if that has failed the queue pair. */
     private boolean completeWrite(SendWork work, boolean signalAll, long tag) {
-        countUnqueued(work.totalLength());
+        directRequests++;
+        completions.count(1, work.totalLength());
         if (!signalAll && !work.signaled()) {
             return true;
         }
-        reportWrite(tag);
+        completions.reportSuccess(Operation.WRITE, tag);
         return queuePair.state() == QueuePairState.RTS;
-    }
-
-    private void reportWrite(long tag) {
-        SendEntry done = backlog.blank();
-        done.operation(Operation.WRITE);
-        done.tag(tag);
-        requester.report(done);
-    }
-
-    private void countUnqueued(long bytes) {
-        unqueuedRequests++;
-        unqueuedBytes += bytes;
-    }
-
-    /** A write that might be direct must take the general way, which sees to it that writes become direct again. */
-    private boolean isPlain(SendWork work) {
-        Operation operation = work.operation();
-        return (operation == Operation.SEND || operation.hasImmediate()
-                || (operation == Operation.WRITE && direct == null))
-                && work.bufferCount() == 1 && !work.fenced();
-    }
-
-    /** The entry gets what a retry would need. */
-    private boolean copy(SendWork work, SendEntry request, MemorySegment target, long at) {
-        int length = work.length(0);
-        if (work.inline()) {
-            request.addInline(work);
-            Buffers.copy(request.staging, 0, target, at, length);
-            return request.status == CompletionStatus.SUCCESS;
-        }
-        long address = work.address(0);
-        SoftRegion source = accessor.plainRegion(queuePair.domain, work.key(0), address, length);
-        request.addBuffer(address, length, work.key(0));
-        return source != null && Buffers.tryCopy(source.memory, address - source.start, target, at, length);
     }
 }

@@ -92,6 +92,11 @@ final class ReceiveSlot {
         }
     }
 
+    /** For receives that completed without it. */
+    void countCompleted(int receives) {
+        completed += receives;
+    }
+
     void promiseDoorbells() {
         hasDoorbell = true;
     }

@@ -1,17 +1,11 @@
 package io.verbatim.softnic.adapter;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.verbatim.AsyncEvent;
 import io.verbatim.CompletionStatus;
 import io.verbatim.QueuePairState;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.fault.Injector;
 import io.verbatim.softnic.model.QueuePairModel;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,25 +24,22 @@ public final class Requester {
     private final Express express;
     private final Retries retries;
     private final Injector injector;
-    private final Buffers buffers = new Buffers();
-    private final Accessors.Accessor accessor;
-    private final Buffers atomicResult = new Buffers();
-    private MemorySegment resultBytes = MemorySegment.NULL;
+    private final OwnMemory memory;
+    private final Completions completions;
     private int fetchesInFlight;
     private boolean advancing;
     private boolean ringing;
     private boolean gathering;
     private boolean draining;
-    private long completedRequests;
-    private long completedBytes;
 
     Requester(SoftQueuePair queuePair) {
         this.queuePair = queuePair;
-        accessor = queuePair.adapter.accessors.newAccessor(this, buffers);
+        memory = new OwnMemory(queuePair.domain, this);
+        completions = new Completions(queuePair);
         rings = queuePair.parts.model();
         injector = queuePair.adapter.injector();
         retries = new Retries(queuePair, this::onTimer);
-        express = new Express(queuePair, this, backlog, retries, accessor);
+        express = new Express(queuePair, this, backlog, retries, memory.accessor, completions);
     }
 
     /** The send doorbell. */
@@ -99,8 +90,7 @@ public final class Requester {
         } finally {
             advancing = false;
         }
-        SendEntry oldest = backlog.oldest();
-        if (oldest != null && oldest.started) {
+        if (backlog.hasStarted()) {
             if (queuePair.type() == QueuePairType.RC && !gathering) {
                 retries.expectAnswer();
             }
@@ -110,24 +100,9 @@ public final class Requester {
         }
     }
 
-    /**
-     * Checks and lists part of a request's own memory: what a send or write carries, or where a read's answer goes.
-     *
-     * @return a list that the next call reuses; null if the request may not touch it, and should be {@link #abandon}ed
-     */
+    /** See {@link OwnMemory#buffersOf}. */
     public @Nullable Buffers buffersOf(SendEntry request, long from, long length) {
-        if (request.inlineBytes > 0) {
-            return buffers.wrap(request.staging, from, length);
-        }
-        boolean writing = request.fetches();
-        accessor.beginAccess();
-        if (!request.resolve(queuePair.domain, writing, from, length, buffers)) {
-            return null;
-        }
-        if (writing) {
-            request.capture(request.length(), from, buffers);
-        }
-        return buffers;
+        return memory.buffersOf(request, from, length);
     }
 
     /** The region of a request that has one buffer, once {@link #buffersOf} has accepted that; else null. */
@@ -137,17 +112,7 @@ public final class Requester {
 
     /** Stores what an atomic's target held; false means the same as null from {@link #buffersOf}. */
     public boolean deliverAtomic(SendEntry request, long original) {
-        if (resultBytes.byteSize() == 0) {
-            resultBytes = Arena.ofAuto().allocate(JAVA_LONG);
-        }
-        boolean swap = request.bigEndianResult && ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN);
-        if (request.length() == Long.BYTES) {
-            resultBytes.set(JAVA_LONG, 0, swap ? Long.reverseBytes(original) : original);
-        } else {
-            resultBytes.set(JAVA_INT, 0, swap ? Integer.reverseBytes((int) original) : (int) original);
-        }
-        Buffers target = buffersOf(request, 0, request.length());
-        return target != null && atomicResult.wrap(resultBytes, 0, request.length()).copyTo(target);
+        return memory.deliverAtomic(request, original);
     }
 
     /** The request that the next answer is about, if any: the oldest, once the link has been offered it. */
@@ -233,16 +198,12 @@ public final class Requester {
     }
 
     void awaitAccess() {
-        accessor.awaitAccess();
+        memory.accessor.awaitAccess();
     }
 
-    /** The counts of the data path are kept here, and reach the adapter's only when asked for. */
     synchronized void publishCounts() {
-        queuePair.adapter.count(Counter.REQUESTS_COMPLETED, completedRequests);
-        queuePair.adapter.count(Counter.REQUEST_BYTES, completedBytes);
         express.publishCounts();
-        completedRequests = 0;
-        completedBytes = 0;
+        completions.publishCounts();
     }
 
     private boolean fetch(SendEntry request) {
@@ -339,12 +300,15 @@ public final class Requester {
     }
 
     private void retire(long sequence) {
-        SendEntry oldest = backlog.oldest();
+        SendEntry oldest = backlog.oldestEntry();
         while (oldest != null && oldest.started && oldest.sequence <= sequence
                 && oldest.status == CompletionStatus.SUCCESS) {
             completeOldest(oldest, CompletionStatus.SUCCESS);
             retries.progressed();
-            oldest = backlog.oldest();
+            oldest = backlog.oldestEntry();
+        }
+        if (oldest == null && backlog.retireLogged(sequence, completions)) {
+            retries.progressed();
         }
     }
 
@@ -382,24 +346,8 @@ public final class Requester {
         if (request.started && request.fetches()) {
             fetchesInFlight--;
         }
-        if (status == CompletionStatus.SUCCESS) {
-            completedRequests++;
-            completedBytes += request.length();
-        }
-        if (request.signaled() || status != CompletionStatus.SUCCESS) {
-            report(request);
-        }
+        completions.complete(request);
         backlog.removeOldest();
-    }
-
-    void report(SendEntry request) {
-        try {
-            if (!queuePair.parts.sendCompletions().add(rings, request)) {
-                queuePair.fail(AsyncEvent.Type.QUEUE_PAIR_FATAL);
-            }
-        } catch (RuntimeException fault) {
-            queuePair.fault(fault);
-        }
     }
 
     private synchronized void onTimer() {

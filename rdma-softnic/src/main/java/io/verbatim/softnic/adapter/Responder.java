@@ -30,6 +30,7 @@ public final class Responder {
     private final ReceiveSlot slot;
     private final Buffers buffers = new Buffers();
     private final Accessors.Accessor accessor;
+    private final @Nullable Unpacker unpacker;
     private Phase phase = Phase.IDLE;
     /** The bytes so far of the message that is arriving. */
     private long placed;
@@ -44,6 +45,7 @@ public final class Responder {
         keys = queuePair.adapter.keys;
         reliable = queuePair.type() == QueuePairType.RC;
         slot = new ReceiveSlot(queuePair, this::flush);
+        unpacker = queuePair.model() instanceof PlainReceives plain ? new Unpacker(queuePair, plain, accessor) : null;
     }
 
     /** The receive doorbell. The caller has published the receives with a volatile write, or a fence after it. */
@@ -89,17 +91,17 @@ public final class Responder {
     }
 
     /**
-     * The short way for a whole send, with or without an immediate, that finds a plain receive.
+     * The short way for so many {@link PackedSends}, which lie from {@code start} to {@code end}.
      *
-     * @return null if it is to be passed to {@link #send} instead
+     * @return how many of the first it has accepted; the others are to be passed to {@link #send}
      */
-    public @Nullable Verdict sendPlainly(Message message, MemorySegment source, long offset, int bytes) {
-        if (phase != Phase.IDLE || !heardFromPeer || !isReceiving() || !slot.hold()) {
-            return null;
+    public int sendPacked(MemorySegment pack, long start, long end, int sends) {
+        if (unpacker == null || phase != Phase.IDLE || !heardFromPeer || !isReceiving() || slot.isHeld()) {
+            return 0;
         }
-        return slot.entry.placePlainly(accessor, queuePair.receiveDomain(), source, offset, bytes)
-                ? completeReceive(message, bytes)
-                : null;
+        int accepted = unpacker.receive(pack, start, end, sends);
+        slot.countCompleted(accepted);
+        return accepted;
     }
 
     /**

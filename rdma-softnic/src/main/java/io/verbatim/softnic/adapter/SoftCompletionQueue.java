@@ -60,29 +60,43 @@ public final class SoftCompletionQueue {
 
     /** Returns false if the queue has overrun, now or before. */
     synchronized boolean add(QueuePairModel rings, SendEntry send) {
-        return !overrun && added(rings.completeSend(send), send.status != CompletionStatus.SUCCESS);
+        return !overrun && offered(rings.completeSend(send), send.status != CompletionStatus.SUCCESS);
     }
 
     synchronized boolean add(QueuePairModel rings, ReceiveEntry receive) {
-        return !overrun && added(rings.completeReceive(receive),
+        return !overrun && offered(rings.completeReceive(receive),
                 receive.status != CompletionStatus.SUCCESS || receive.solicited());
     }
 
-    private boolean added(boolean fitted, boolean solicited) {
+    private boolean offered(boolean fitted, boolean solicited) {
         if (!fitted) {
             overrun = true;
             adapter.count(Counter.COMPLETION_QUEUE_OVERRUNS);
             owner.raise(AsyncEvent.Type.COMPLETION_QUEUE_ERROR);
             return false;
         }
-        written++;
-        if (solicited) {
-            solicitedEnd = written;
+        added(1, solicited ? 1 : 0);
+        return true;
+    }
+
+    /** The caller holds the monitor. */
+    boolean hasOverrun() {
+        return overrun;
+    }
+
+    /**
+     * Follows so many entries that were written under the monitor.
+     *
+     * @param untilSolicited how many of them reach up to the last solicited one
+     */
+    void added(int entries, int untilSolicited) {
+        if (untilSolicited > 0) {
+            solicitedEnd = written + untilSolicited;
         }
-        if (arming == Arming.ANY || (arming == Arming.SOLICITED && solicited)) {
+        written += entries;
+        if (arming == Arming.ANY || (arming == Arming.SOLICITED && untilSolicited > 0)) {
             fire();
         }
-        return true;
     }
 
     private void fire() {

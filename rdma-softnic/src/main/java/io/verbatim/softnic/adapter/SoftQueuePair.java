@@ -78,11 +78,6 @@ public final class SoftQueuePair {
         return responder;
     }
 
-    /** A link may hold this lock, inside the responder's, so that a run of short messages takes it only once. */
-    public Object receiveCompletionsLock() {
-        return parts.receiveCompletions;
-    }
-
     public Channel channel() {
         return channel;
     }

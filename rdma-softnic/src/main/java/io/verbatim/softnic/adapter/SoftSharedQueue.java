@@ -32,11 +32,16 @@ public final class SoftSharedQueue {
         if (!model.fetchReceive(receive)) {
             return false;
         }
+        checkLimit();
+        return true;
+    }
+
+    /** Follows the taking of receives, under the monitor. */
+    void checkLimit() {
         if (limit > 0 && model.available() < limit) {
             limit = 0;
             owner.raise(AsyncEvent.Type.SHARED_RECEIVE_LIMIT_REACHED);
         }
-        return true;
     }
 
     public void close() {

@@ -9,10 +9,10 @@ import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Buffers;
 import io.verbatim.softnic.adapter.Channel;
 import io.verbatim.softnic.adapter.Counter;
-import io.verbatim.softnic.adapter.Express;
 import io.verbatim.softnic.adapter.Message;
 import io.verbatim.softnic.adapter.Requester;
 import io.verbatim.softnic.adapter.Responder;
+import io.verbatim.softnic.adapter.Run;
 import io.verbatim.softnic.adapter.SendEntry;
 import io.verbatim.softnic.adapter.SoftQueuePair;
 import io.verbatim.softnic.adapter.Verdict;
@@ -71,7 +71,7 @@ final class ConnectedChannel implements Channel {
     }
 
     @Override
-    public void transmitRun(Express requests) {
+    public void transmitRun(Run requests) {
         if (remote != null && reliable) {
             remote.transmitRun(requests, firstSequence);
         }
@@ -119,20 +119,16 @@ final class ConnectedChannel implements Channel {
         return verdict;
     }
 
-    /** The short way of {@link #serve} for a {@link Frame#plain} frame; null if it must go the long one. */
-    @Nullable
-    Verdict servePlainly(Identity sender, Frame request) {
+    /** The short way of {@link #serve}: returns how many of a bundle's first sends it has accepted. */
+    int serveBundle(Identity sender, Frame bundle) {
         RemotePeer peer = remote;
-        if (peer == null || !peer.is(sender) || !expects(request.source, request.sequence)
+        if (peer == null || !reliable || !peer.is(sender) || !expects(bundle.source, bundle.sequence)
                 || !peer.arrivals.isBetweenMessages()) {
-            return null;
+            return 0;
         }
-        Verdict verdict = queuePair.responder().sendPlainly(request.message, request.memory(), request.payloadOffset(),
-                request.payloadBytes);
-        if (verdict == Verdict.ACCEPTED) {
-            expectedSequence++;
-        }
-        return verdict;
+        int accepted = bundle.offerBundle(queuePair.responder());
+        expectedSequence += accepted;
+        return accepted;
     }
 
     private int sequenceOf(SendEntry request) {

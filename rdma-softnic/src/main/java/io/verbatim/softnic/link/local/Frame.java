@@ -8,6 +8,8 @@ import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Buffers;
 import io.verbatim.softnic.adapter.Message;
+import io.verbatim.softnic.adapter.PackedSends;
+import io.verbatim.softnic.adapter.Responder;
 import io.verbatim.softnic.adapter.Verdict;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -27,7 +29,11 @@ import java.util.List;
  * +----------------+---------+----------------+---------+
  * </pre>
  *
- * An answer has an atomic's result for the address, and in the next word the ring position after its request.
+ * A <i>bundle</i> has {@link PackedSends} from byte 24 on, and their number for the detail. So four sends of 8 bytes take
+ * one cache line, and a lone one of up to 32 bytes no more.
+ *
+ * <p>An answer has for the length how many sends of a bundle were accepted before the one that it is about, an atomic's
+ * result for the address, and in the next word the ring position after its request.
  */
 final class Frame {
     static final int HEADER_BYTES = 48;
@@ -35,6 +41,7 @@ final class Frame {
     /** The payload of an atomic: compare, its mask, operand, its mask. */
     static final int OPERAND_BYTES = 4 * Long.BYTES;
     static final int CODE_OFFSET = 4;
+    static final int PACK_OFFSET = 24;
     private static final int QUEUE_PAIRS_OFFSET = 8;
     private static final int SEQUENCE_OFFSET = 16;
     private static final int LENGTH_OFFSET = 24;
@@ -45,6 +52,7 @@ final class Frame {
     private static final int GLOBAL = 1 << 17;
     private static final int QUIET = 1 << 18;
     private static final int LENT = 1 << 19;
+    private static final int BUNDLE = 1 << 20;
     private static final int DETAIL_SHIFT = 24;
     private static final int LAST_QUEUE_PAIR = 0xff_ffff;
     private static final int LAST_SERVICE_LEVEL = 15;
@@ -60,9 +68,7 @@ final class Frame {
             List.of(Verdict.ACCEPTED, Verdict.NOT_READY, Verdict.INVALID_REQUEST, Verdict.ACCESS_VIOLATION,
                     Verdict.OPERATION_FAILED, Verdict.DROPPED, Verdict.CALLER_FAULT));
 
-    private static final int QUIET_ON_RC = QUIET | SERVICES.of(QueuePairType.RC) << SERVICE_SHIFT;
-    private static final int PLAIN_SEND = QUIET_ON_RC | OPERATIONS.of(Operation.SEND);
-    private static final int PLAIN_SEND_WITH_IMMEDIATE = QUIET_ON_RC | OPERATIONS.of(Operation.SEND_WITH_IMMEDIATE);
+    private static final int BUNDLE_KIND = BUNDLE | QUIET | SERVICES.of(QueuePairType.RC) << SERVICE_SHIFT;
 
     /** Of a request that was read. An answer sets only {@link Message#original}. */
     final Message message = new Message();
@@ -78,8 +84,8 @@ final class Frame {
     boolean quiet;
     /** Whether the payload only says where the data lies; see {@link Loan}. */
     boolean lent;
-    /** Whether the request that was read is a short quiet send, with or without an immediate, in one frame. */
-    boolean plain;
+    /** How many sends the frame that was read has bundled; 0 if it is no bundle. */
+    int bundled;
     int rnrTimer;
     /** Of an answer that was read: the position after its request. */
     long requestEnd;
@@ -87,6 +93,10 @@ final class Frame {
     private final Buffers payload = new Buffers();
     /** The word of code, service, flags and detail that was read. */
     private int kind;
+    /** The size of the frame that was read, less its header. */
+    private int bodyBytes;
+    /** Where the payload starts in the frame. It moves only within a bundle. */
+    private int payloadStart = HEADER_BYTES;
 
     Frame(Ring ring) {
         this.ring = ring;
@@ -113,7 +123,7 @@ final class Frame {
 
     /** Where the payload of the ring's current frame starts in {@link #memory}. */
     long payloadOffset() {
-        return ring.frame() + HEADER_BYTES;
+        return ring.frame() + payloadStart;
     }
 
     /** Part of that payload, in a list that the next call reuses. */
@@ -152,23 +162,61 @@ final class Frame {
         ring.append(payloadBytes);
     }
 
+    /** Ends a bundle whose sends have been written, and reach so far beyond a whole header. */
+    void appendBundle(int sends, int bytes) {
+        writeAddress(ring.memory(), ring.frame(), BUNDLE_KIND | sends << DETAIL_SHIFT);
+        ring.append(bytes);
+    }
+
+    /** Of a bundle it reads only what the sends share. */
     void readRequest(int bytes) {
-        readHeader(bytes);
-        int rest = kind & ~SOLICITED;
-        plain = (rest == PLAIN_SEND || rest == PLAIN_SEND_WITH_IMMEDIATE) && offset == 0 && message.length == bytes
-                && bytes < Loan.LEAST_BYTES;
-        message.solicited = (kind & SOLICITED) != 0;
-        message.immediate = high(requestEnd);
-        if (plain) {
-            message.operation(rest == PLAIN_SEND ? Operation.SEND : Operation.SEND_WITH_IMMEDIATE);
-            quiet = true;
-            lent = false;
-        } else {
+        readAddress(bytes);
+        if ((kind & BUNDLE) == 0) {
+            bundled = 0;
             readRestOfRequest();
+            return;
         }
+        bundled = kind >>> DETAIL_SHIFT;
+        if (kind != (BUNDLE_KIND | bundled << DETAIL_SHIFT) || bundled == 0 || bundled > PackedSends.MOST_SENDS) {
+            throw new PeerFault("a bundle has the codes " + kind);
+        }
+        offset = 0;
+        quiet = true;
+        lent = false;
+    }
+
+    /** Makes this the request for a bundle's next send, which is its number {@code index}. */
+    void readBundled(int index) {
+        int start = PACK_OFFSET;
+        if (index > 0) {
+            start = payloadStart - PackedSends.WORD_BYTES + PackedSends.bytesFor(payloadBytes);
+            sequence++;
+        }
+        int room = HEADER_BYTES + bodyBytes - start;
+        long word = room > 0 ? ring.memory().get(JAVA_LONG_UNALIGNED, ring.frame() + start) : 0;
+        if (!PackedSends.isValid(word, room)) {
+            throw new PeerFault("a send has the word " + (int) word + ", with " + room + " bytes of its bundle left");
+        }
+        PackedSends.describe(word, message);
+        payloadBytes = PackedSends.length(word);
+        payloadStart = start + PackedSends.WORD_BYTES;
+    }
+
+    /** Offers the bundle that was read to the responder's short way, and returns how many sends that has accepted. */
+    int offerBundle(Responder responder) {
+        long at = ring.frame();
+        return responder.sendPacked(ring.memory(), at + PACK_OFFSET, at + HEADER_BYTES + bodyBytes, bundled);
+    }
+
+    /** Steps over the frame that was read. */
+    void consume() {
+        ring.consume(bodyBytes);
     }
 
     private void readRestOfRequest() {
+        readRestOfHeader();
+        message.solicited = (kind & SOLICITED) != 0;
+        message.immediate = high(requestEnd);
         Operation operation = OPERATIONS.at((byte) kind);
         message.operation(operation);
         message.global = (kind & GLOBAL) != 0;
@@ -193,19 +241,24 @@ final class Frame {
         }
     }
 
-    /** Publishes the verdict and this frame's timer, offset and payload as the answer to the request being read. */
-    void publishAnswer(Frame request, Verdict verdict) {
+    /**
+     * Publishes the verdict and this frame's timer, offset and payload as the answer to the request being read.
+     *
+     * @param accepted how many sends of its bundle came before it
+     */
+    void publishAnswer(Frame request, Verdict verdict, int accepted) {
         destination = request.source;
         source = request.destination;
         sequence = request.sequence;
         connection = request.connection;
-        writeHeader(VERDICTS.of(verdict) | rnrTimer << DETAIL_SHIFT, 0, message.original,
-                request.ring.endOfFrame(request.payloadBytes));
+        writeHeader(VERDICTS.of(verdict) | rnrTimer << DETAIL_SHIFT, accepted, message.original,
+                request.ring.endOfFrame(request.bodyBytes));
         ring.publish(payloadBytes);
     }
 
     void readAnswer(int bytes) {
-        readHeader(bytes);
+        readAddress(bytes);
+        readRestOfHeader();
         rnrTimer = within("RNR timer", kind >> DETAIL_SHIFT, LAST_RNR_TIMER);
     }
 
@@ -243,36 +296,47 @@ final class Frame {
                 payloadBytes, offset, message.length));
     }
 
-    private void writeHeader(int codes, int length, long address, long last) {
-        MemorySegment memory = ring.memory();
-        long at = ring.frame();
+    private void writeAddress(MemorySegment memory, long at, int codes) {
         memory.set(JAVA_INT_UNALIGNED, at + CODE_OFFSET, codes);
         memory.set(JAVA_LONG_UNALIGNED, at + QUEUE_PAIRS_OFFSET, pair(destination, source));
         memory.set(JAVA_LONG_UNALIGNED, at + SEQUENCE_OFFSET, pair(sequence, connection));
+    }
+
+    private void writeHeader(int codes, int length, long address, long last) {
+        MemorySegment memory = ring.memory();
+        long at = ring.frame();
+        writeAddress(memory, at, codes);
         memory.set(JAVA_LONG_UNALIGNED, at + LENGTH_OFFSET, pair(length, (int) offset));
         memory.set(JAVA_LONG_UNALIGNED, at + ADDRESS_OFFSET, address);
         memory.set(JAVA_LONG_UNALIGNED, at + KEY_OFFSET, last);
     }
 
-    /** Takes the last two words as an answer's. */
-    private void readHeader(int bytes) {
+    private void readAddress(int bytes) {
         MemorySegment memory = ring.memory();
         long at = ring.frame();
         int codes = memory.get(JAVA_INT_UNALIGNED, at + CODE_OFFSET);
         long queuePairs = memory.get(JAVA_LONG_UNALIGNED, at + QUEUE_PAIRS_OFFSET);
         long numbers = memory.get(JAVA_LONG_UNALIGNED, at + SEQUENCE_OFFSET);
-        long extent = memory.get(JAVA_LONG_UNALIGNED, at + LENGTH_OFFSET);
-        long address = memory.get(JAVA_LONG_UNALIGNED, at + ADDRESS_OFFSET);
-        requestEnd = memory.get(JAVA_LONG_UNALIGNED, at + KEY_OFFSET);
-        message.original = address;
         kind = codes;
-        payloadBytes = bytes;
+        bodyBytes = bytes;
         destination = (int) queuePairs;
         source = within("queue pair", high(queuePairs), LAST_QUEUE_PAIR);
         sequence = (int) numbers;
         connection = high(numbers);
+    }
+
+    /** Takes the last two words as an answer's. */
+    private void readRestOfHeader() {
+        MemorySegment memory = ring.memory();
+        long at = ring.frame();
+        long extent = memory.get(JAVA_LONG_UNALIGNED, at + LENGTH_OFFSET);
+        long address = memory.get(JAVA_LONG_UNALIGNED, at + ADDRESS_OFFSET);
+        requestEnd = memory.get(JAVA_LONG_UNALIGNED, at + KEY_OFFSET);
+        message.original = address;
         message.length = Integer.toUnsignedLong((int) extent);
         offset = extent >>> Integer.SIZE;
+        payloadStart = HEADER_BYTES;
+        payloadBytes = bodyBytes;
     }
 
     private static int within(String field, int value, int last) {

@@ -13,7 +13,7 @@ record Greeting(Identity device, int serial) {
     /** "VRBL". */
     static final int MAGIC = 0x5652_424c;
     /** Of the messages, the rings and the frames together. */
-    static final int VERSION = 2;
+    static final int VERSION = 3;
     private static final Codes<Transport> TRANSPORTS = new Codes<>(Transport.class,
             List.of(Transport.INFINIBAND, Transport.ROCE, Transport.IWARP));
 

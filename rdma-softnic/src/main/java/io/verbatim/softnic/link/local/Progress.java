@@ -18,7 +18,8 @@ final class Progress {
     /** For each session in one turn. */
     private static final int BATCH = 64;
     private static final int WHOLE_RING = Ring.CAPACITY / Ring.ALIGNMENT + 1;
-    private static final int POLLS_PER_THOROUGH = 256;
+    /** A thorough poll takes a cache line from the peer, whose next message then waits to have it back. */
+    private static final int POLLS_PER_THOROUGH = 8192;
     private static final int TRIES_FOR_TURN = 16;
     private static final long TURN_WAIT_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 

@@ -1,7 +1,6 @@
 package io.verbatim.softnic.link.local;
 
 import io.verbatim.softnic.adapter.Adapter;
-import io.verbatim.softnic.adapter.SendEntry;
 import io.verbatim.softnic.adapter.SoftQueuePair;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -20,7 +19,9 @@ final class Receipts {
     private final long[] ends = new long[CAPACITY];
     /** The queue pair's number and its connection. */
     private final long[] senders = new long[CAPACITY];
+    /** Of the frame's first request, and how many it has. */
     private final long[] sequences = new long[CAPACITY];
+    private final byte[] counts = new byte[CAPACITY];
     private final AtomicInteger added = new AtomicInteger();
     private final AtomicInteger settled = new AtomicInteger();
     /** The end of the newest frame whose request is signalled. It is only a hint, so it may be stale. */
@@ -30,21 +31,23 @@ final class Receipts {
         this.adapter = adapter;
     }
 
-    /** Comes before the frame is published. Returns false if there is no room, and it must ask for an answer. */
-    boolean add(long end, int queuePair, int connection, SendEntry request) {
+    /** If not, a request must ask for an answer. */
+    boolean hasRoom() {
+        return added.getPlain() - settled.getAcquire() < CAPACITY;
+    }
+
+    /** Comes before the frame of so many requests is shown. */
+    void add(long end, Frame frame, long firstSequence, int count, boolean signaled) {
         int next = added.getPlain();
-        if (next - settled.getAcquire() == CAPACITY) {
-            return false;
-        }
         int slot = next & (CAPACITY - 1);
         ends[slot] = end;
-        senders[slot] = Frame.pair(queuePair, connection);
-        sequences[slot] = request.sequence();
-        if (request.signaled()) {
+        senders[slot] = Frame.pair(frame.source, frame.connection);
+        sequences[slot] = firstSequence;
+        counts[slot] = (byte) count;
+        if (signaled) {
             lastAwaited = end;
         }
         added.setRelease(next + 1);
-        return true;
     }
 
     /** Whether there are any; unless {@code all} count, any that stand before a completion. */
@@ -54,10 +57,17 @@ final class Receipts {
     }
 
     /** Takes note of an answer. The frames before its request were accepted, or their answers would have come first. */
-    void answered(long requestEnd) {
+    void answered(long requestEnd, long acceptedInFrame) {
         settle(requestEnd - 1);
         int oldest = settled.getPlain();
-        if (oldest != added.getAcquire() && ends[oldest & (CAPACITY - 1)] == requestEnd) {
+        int slot = oldest & (CAPACITY - 1);
+        if (oldest != added.getAcquire() && ends[slot] == requestEnd) {
+            if (acceptedInFrame >= counts[slot]) {
+                throw new PeerFault("it answered request " + acceptedInFrame + " of a frame of " + counts[slot]);
+            }
+            if (acceptedInFrame > 0) {
+                acknowledge(senders[slot], sequences[slot] + acceptedInFrame - 1);
+            }
             settled.setRelease(oldest + 1);
         }
     }
@@ -71,7 +81,7 @@ final class Receipts {
             int slot = next++ & (CAPACITY - 1);
             int following = next & (CAPACITY - 1);
             if (next == end || ends[following] > position || senders[following] != senders[slot]) {
-                acknowledge(senders[slot], sequences[slot]);
+                acknowledge(senders[slot], sequences[slot] + counts[slot] - 1);
             }
         }
         settled.setRelease(next);

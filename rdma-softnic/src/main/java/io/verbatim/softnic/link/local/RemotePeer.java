@@ -7,8 +7,9 @@ import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
 import io.verbatim.softnic.adapter.Buffers;
 import io.verbatim.softnic.adapter.Counter;
-import io.verbatim.softnic.adapter.Express;
+import io.verbatim.softnic.adapter.PackedSends;
 import io.verbatim.softnic.adapter.Requester;
+import io.verbatim.softnic.adapter.Run;
 import io.verbatim.softnic.adapter.SendEntry;
 import io.verbatim.softnic.adapter.SoftQueuePair;
 import io.verbatim.softnic.adapter.SoftRegion;
@@ -25,9 +26,6 @@ import org.jspecify.annotations.Nullable;
  * up no more than a long write.
  */
 final class RemotePeer {
-    /** So that the peer can start on a long batch. */
-    private static final int LONGEST_RUN = 32;
-
     final Arrivals arrivals;
     /** Its gate is shut before any request is flushed or forgotten, and so given back to the application. */
     final Porter lender = new Porter();
@@ -116,31 +114,17 @@ final class RemotePeer {
     }
 
     /** See {@link io.verbatim.softnic.adapter.Channel#transmitRun}. */
-    void transmitRun(Express requests, int firstSequence) {
+    void transmitRun(Run requests, int firstSequence) {
+        if (requests.next() == null) {
+            return;
+        }
         Route route = waiter.routeTo(exchange, lid);
         synchronized (route) {
             if (route.isClosed() || !is(route.peer())) {
                 return;
             }
-            Frame frame = route.request;
-            frame.lent = false;
-            address(frame, 0);
-            for (int taken = 0; route.hasRoom(false); taken++) {
-                SendEntry request = requests.take(frame.memory(), frame.payloadOffset(), Loan.LEAST_BYTES - 1);
-                if (request == null) {
-                    break;
-                }
-                if (taken % LONGEST_RUN == 0) {
-                    route.outgoing.show();
-                }
-                frame.sequence = firstSequence + (int) request.sequence();
-                frame.payloadBytes = (int) request.length();
-                frame.quiet = expectReceipt(route, request);
-                frame.appendRequest(QueuePairType.RC, request.message());
-            }
-            if (route.outgoing.show()) {
-                route.alertPeer();
-            }
+            address(route.request, 0);
+            route.packer.publish(requests, firstSequence);
         }
     }
 
@@ -179,6 +163,11 @@ final class RemotePeer {
         long length = request.length();
         boolean pushes = !request.fetches();
         int bytes = fragmentAt(request, sentBytes);
+        address(frame, sentBytes);
+        if (whole != null && reliable && PackedSends.takes(request.operation(), length) && route.receipts.hasRoom()) {
+            sentBytes = length;
+            return route.packer.publish(request, whole, sequence);
+        }
         frame.lent = pushes && reliable && bytes >= Loan.LEAST_BYTES && lend(route, request);
         if (frame.lent) {
             bytes = Loan.bytesAt(length, sentBytes);
@@ -193,9 +182,8 @@ final class RemotePeer {
                 }
             }
         }
-        address(frame, sentBytes);
         frame.sequence = sequence;
-        frame.quiet = pushes && reliable && bytes == length && expectReceipt(route, request);
+        frame.quiet = pushes && reliable && bytes == length && route.expectReceipt(request);
         frame.publishRequest(queuePair.type(), request.message());
         route.alertPeer();
         sentBytes += bytes;
@@ -207,11 +195,6 @@ final class RemotePeer {
         frame.source = queuePair.number();
         frame.connection = connection;
         frame.offset = offset;
-    }
-
-    private boolean expectReceipt(Route route, SendEntry request) {
-        Frame frame = route.request;
-        return route.receipts.add(route.outgoing.endOfFrame(frame.payloadBytes), frame.source, connection, request);
     }
 
     /** Writes a {@link Loan} of the next fragment into the route's frame, if the peer has the request's region mapped. */

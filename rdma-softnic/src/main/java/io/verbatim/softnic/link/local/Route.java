@@ -2,6 +2,7 @@ package io.verbatim.softnic.link.local;
 
 import io.verbatim.softnic.adapter.Requester;
 import io.verbatim.softnic.adapter.Scheduler.Timer;
+import io.verbatim.softnic.adapter.SendEntry;
 import io.verbatim.softnic.adapter.SoftQueuePair;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -60,6 +61,7 @@ final class Route extends Session {
     /** To be filled and published under the monitor, after {@link #admit}. */
     final Frame request = new Frame(outgoing);
     final Receipts receipts;
+    final Packer packer;
     private final Frame answer = new Frame(incoming);
     private final int serial;
     private final Path file;
@@ -74,6 +76,7 @@ final class Route extends Session {
         this.lid = lid;
         this.serial = serial;
         receipts = new Receipts(exchange.link.adapter);
+        packer = new Packer(this, request, receipts);
         file = exchange.registry.rings(exchange.link.identity.lid(), serial);
         stallTimer = exchange.link.adapter.scheduler().newTimer(this::checkStall);
     }
@@ -112,6 +115,15 @@ final class Route extends Session {
         return waiter.deferred ? Admission.DEFERRED : Admission.GRANTED;
     }
 
+    /** Says whether {@link #request}, which is all of that request, can be quiet. The caller holds this monitor. */
+    boolean expectReceipt(SendEntry whole) {
+        if (!receipts.hasRoom()) {
+            return false;
+        }
+        receipts.add(outgoing.endOfFrame(request.payloadBytes), request, whole.sequence(), 1, whole.signaled());
+        return true;
+    }
+
     @Override
     void greeted(Greeting greeting) {
         if (greeting.device().lid() != lid) {
@@ -142,12 +154,12 @@ final class Route extends Session {
         int done = 0;
         for (int bytes; done < limit && (bytes = incoming.peek()) >= 0; done++) {
             answer.readAnswer(bytes);
-            receipts.answered(answer.requestEnd);
+            receipts.answered(answer.requestEnd, answer.message.length);
             SoftQueuePair queuePair = exchange.link.adapter.queuePair(answer.destination);
             if (queuePair != null && queuePair.channel() instanceof ConnectedChannel channel) {
                 channel.answered(this, answer);
             }
-            incoming.consume(bytes);
+            answer.consume();
         }
         if (done > 0) {
             incoming.release();

@@ -13,9 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The accepting end of a session: another device's requests come in, and each gets at most one answer. */
 final class Visitor extends Session {
-    /** Within a long run, so that the sender can refill the ring meanwhile. */
-    private static final int FRAMES_PER_RELEASE = 32;
-
     private final Injector injector;
     private final Frame request = new Frame(incoming);
     private final Frame answer = new Frame(outgoing);
@@ -71,11 +68,7 @@ final class Visitor extends Session {
         do {
             SoftQueuePair target = exchange.link.adapter.queuePair(request.destination);
             synchronized (target == null ? request : target.responder()) {
-                if (request.plain && target != null && target.type() == QueuePairType.RC && !injector.isOn()) {
-                    more = servePlainRun(target, limit);
-                } else {
-                    more = serveRun(target, limit);
-                }
+                more = serveRun(target, limit);
                 // Under this lock, so that it comes before any disconnection that the requests' effects prompt.
                 incoming.release();
             }
@@ -89,37 +82,42 @@ final class Visitor extends Session {
         int destination = request.destination;
         boolean more;
         do {
-            serve(target);
-            incoming.consume(request.payloadBytes);
-            served += 1 + request.dataBytes() / Frame.LARGEST_PAYLOAD;
+            if (request.bundled == 0) {
+                answer(carryOut(target), 0);
+                served += 1 + request.dataBytes() / Frame.LARGEST_PAYLOAD;
+            } else {
+                serveBundle(target);
+                served += request.bundled;
+            }
+            request.consume();
+            if (request.bundled > 1) { // So that the sender can refill the ring meanwhile.
+                incoming.release();
+            }
             more = served < most && readNext();
-        } while (more && request.destination == destination && !request.plain);
+        } while (more && request.destination == destination);
         return more;
     }
 
-    /** Like {@link #serveRun}, for the commonest frames. */
-    private boolean servePlainRun(SoftQueuePair target, int most) {
-        ConnectedChannel channel = (ConnectedChannel) target.channel();
-        int destination = request.destination;
-        boolean more;
+    private void serveBundle(@Nullable SoftQueuePair target) {
         awaited = true;
-        synchronized (target.receiveCompletionsLock()) {
-            do {
-                Verdict verdict = channel.servePlainly(peer(), request);
-                if (verdict == null) {
-                    serve(target);
-                } else if (verdict != Verdict.ACCEPTED) {
-                    answer.payloadBytes = 0;
-                    answer.publishAnswer(request, verdict);
-                }
-                incoming.consume(request.payloadBytes);
-                if (++served % FRAMES_PER_RELEASE == 0) {
-                    incoming.release();
-                }
-                more = served < most && readNext();
-            } while (more && request.destination == destination && request.plain);
+        int accepted = target != null && !injector.isOn() && target.channel() instanceof ConnectedChannel channel
+                ? channel.serveBundle(peer(), request)
+                : 0;
+        if (accepted < request.bundled) {
+            serveOneByOne(target, accepted);
         }
-        return more;
+    }
+
+    /** The sends behind one that is not accepted are out of sequence, and get no answers of their own. */
+    private void serveOneByOne(@Nullable SoftQueuePair target, int first) {
+        for (int i = 0; i < request.bundled; i++) {
+            request.readBundled(i);
+            Verdict verdict = i < first ? Verdict.ACCEPTED : carryOut(target);
+            if (verdict != Verdict.ACCEPTED) {
+                answer(verdict, i);
+                return;
+            }
+        }
     }
 
     private boolean readNext() {
@@ -131,7 +129,7 @@ final class Visitor extends Session {
         return true;
     }
 
-    private void serve(@Nullable SoftQueuePair target) {
+    private Verdict carryOut(@Nullable SoftQueuePair target) {
         QueuePairType service = request.service();
         Verdict verdict = Verdict.DROPPED;
         answer.payloadBytes = 0;
@@ -145,10 +143,14 @@ final class Visitor extends Session {
                 verdict = ((ConnectedChannel) target.channel()).serve(this, request, answer);
             }
         }
-        if (service == QueuePairType.RC) {
+        return verdict;
+    }
+
+    private void answer(Verdict verdict, int acceptedInFrame) {
+        if (request.service() == QueuePairType.RC) {
             awaited = true;
             if (verdict != (request.quiet ? Verdict.ACCEPTED : Verdict.DROPPED)) {
-                answer.publishAnswer(request, verdict);
+                answer.publishAnswer(request, verdict, acceptedInFrame);
             }
         }
     }

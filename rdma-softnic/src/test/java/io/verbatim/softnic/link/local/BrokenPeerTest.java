@@ -169,7 +169,7 @@ class BrokenPeerTest implements QueuePairModel, CompletionQueueOwner {
 
                 frame.offset = 2 * READ_BYTES;
                 fillPayload(2 * READ_BYTES);
-                frame.publishAnswer(read, Verdict.ACCEPTED);
+                frame.publishAnswer(read, Verdict.ACCEPTED, 0);
                 socket.write(ByteBuffer.allocate(1));
 
                 assertGivenUp(socket);

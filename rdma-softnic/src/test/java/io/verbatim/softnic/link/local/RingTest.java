@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.verbatim.Operation;
 import io.verbatim.QueuePairType;
+import io.verbatim.softnic.adapter.PackedSends;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -67,6 +68,39 @@ class RingTest {
         memory.set(JAVA_LONG, Ring.CONSUMED_OFFSET, position);
 
         assertThatExceptionOfType(PeerFault.class).isThrownBy(writer::hasRoom);
+    }
+
+    @Test
+    void aDamagedBundleIsAFaultOrElseStaysWithinItsFrame() {
+        SplittableRandom random = new SplittableRandom(3);
+        Frame sent = new Frame(writer);
+        Frame read = new Frame(reader);
+        int sendBytes = PackedSends.bytesFor(8);
+        int size = Frame.PACK_OFFSET + 2 * sendBytes;
+        int faults = 0;
+        int rounds = 5000;
+        for (int i = 0; i < rounds; i++) {
+            long at = writer.frame();
+            for (int send = 0; send < 2; send++) {
+                memory.set(JAVA_LONG, at + Frame.PACK_OFFSET + (long) send * sendBytes,
+                        PackedSends.word(Operation.SEND, 8, false, 0));
+            }
+            sent.appendBundle(2, size - Frame.HEADER_BYTES);
+            writer.show();
+            memory.set(JAVA_BYTE, at + random.nextInt(Frame.CODE_OFFSET, size), (byte) random.nextInt(-2, 40));
+            try {
+                read.readRequest(reader.peek());
+                for (int send = 0; send < read.bundled; send++) {
+                    read.readBundled(send);
+                    assertThat(read.payloadOffset() + read.payloadBytes).isLessThanOrEqualTo(at + size);
+                }
+            } catch (PeerFault refused) {
+                faults++;
+            }
+            read.consume();
+            reader.release();
+        }
+        assertThat(faults).isStrictlyBetween(0, rounds);
     }
 
     @Test
