@@ -19,7 +19,7 @@ import java.util.function.Consumer;
  * }
  */
 public final class Conformance {
-    private static final Duration DEFAULT_PATIENCE = Duration.ofSeconds(20);
+    static final Duration DEFAULT_PATIENCE = Duration.ofSeconds(20);
 
     private final Setup setup;
 

@@ -1,6 +1,10 @@
 package io.verbatim.conformance;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.verbatim.Configuration;
+import java.net.URLClassLoader;
+import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -8,16 +12,21 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The shell command that runs one case again. */
 final class RerunCommand {
+    /** The system property in which the tool's script says by what name it was started. */
+    private static final String LAUNCHER = "io.verbatim.launcher";
     private static final Pattern PLAIN_WORD = Pattern.compile("[\\w.,:=/%+@-]+");
 
     private RerunCommand() {
     }
 
     static String of(Setup setup, String provider, String caseName) {
-        List<String> words = new ArrayList<>(List.of("./verbatim", "conformance", "--provider", provider));
+        List<String> words = new ArrayList<>(
+                List.of(System.getProperty(LAUNCHER, "verbatim"), "conformance", "--provider", provider));
+        providerPath(setup.loader()).forEach(entry -> words.addAll(List.of("--provider-path", entry)));
         List<String> near = assignments(setup.configuration(), Set.of("provider", "verbatim.provider"));
         near.forEach(assignment -> words.addAll(List.of("--set", assignment)));
         if (setup.peer() != null) {
@@ -28,8 +37,19 @@ final class RerunCommand {
             }
             far.forEach(assignment -> words.addAll(List.of("--peer", assignment)));
         }
+        if (!setup.patience().equals(Conformance.DEFAULT_PATIENCE)) {
+            words.addAll(List.of("--patience", Long.toString(Math.ceilDiv(setup.patience().toNanos(), 1_000_000_000))));
+        }
         words.addAll(List.of("--only", caseName, "--seed", Long.toString(setup.seed())));
         return words.stream().map(RerunCommand::quote).collect(Collectors.joining(" "));
+    }
+
+    /** The files that a loader adds to its parent's. */
+    private static Stream<String> providerPath(ClassLoader loader) {
+        return loader instanceof URLClassLoader added
+                ? Stream.of(added.getURLs()).filter(url -> url.getProtocol().equals("file"))
+                        .map(url -> URLDecoder.decode(url.getPath().replace("+", "%2B"), UTF_8))
+                : Stream.empty();
     }
 
     /** The weakest first, so that the right one wins where a key is spelled in two ways. */

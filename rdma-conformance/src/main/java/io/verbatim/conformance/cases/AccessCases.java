@@ -207,6 +207,7 @@ final class AccessCases {
 
     @Case("4.5")
     static void aWrongKeyInALaterBufferFails(Bench bench) {
+        Steps.requireGather(bench, 2);
         End near = bench.connect();
         near.peer().receive(1, 0, 64);
         near.assertFails(near.send(0, 8).buffer(near.region().address(), 8, Steps.wrong(near.region().localKey())));

@@ -63,6 +63,8 @@ final class AllocationCases {
 
     @Case("28.1")
     static void batchesOfGatheredSendsAndScatteredReceives(Bench bench) {
+        Steps.requireGather(bench, 2);
+        Steps.requireScatter(bench, 2);
         End near = bench.connect();
         End far = near.peer();
         SendRequest send = near.send(0, 8).buffer(near.region(), 100, 8).signaled();

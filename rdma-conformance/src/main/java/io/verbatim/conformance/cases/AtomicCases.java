@@ -94,8 +94,10 @@ final class AtomicCases {
         assertRefused(INVALID_ARGUMENT, () -> near.post(Steps.add(1).remote(target, 0)), "8 bytes");
         assertRefused(INVALID_ARGUMENT, () -> near.post(Steps.add(1).remote(target, 0).result32(near.region(), 0)),
                 "8 bytes");
-        assertRefused(INVALID_ARGUMENT, () -> near.post(
-                Steps.add(1).remote(target, 0).buffer(near.region(), 0, 4).buffer(near.region(), 8, 4)), "8 bytes");
+        if (near.queuePair().spec().sendBuffers() > 1) {
+            assertRefused(INVALID_ARGUMENT, () -> near.post(
+                    Steps.add(1).remote(target, 0).buffer(near.region(), 0, 4).buffer(near.region(), 8, 4)), "8 bytes");
+        }
     }
 
     @Case("12.4")

@@ -74,6 +74,7 @@ final class DatagramCases {
 
     @Case("17.1")
     static void skipsEmptyBuffers(Bench bench) {
+        Steps.requireGather(bench, 3);
         End near = connect(bench);
         near.peer().receive(1, 0, 512);
         near.complete(near.send(0, 0).buffer(near.region(), 8, 0).buffer(near.region(), 16, 24));
@@ -82,6 +83,8 @@ final class DatagramCases {
 
     @Case("17.1")
     static void theHeaderMayHaveABufferOfItsOwn(Bench bench) {
+        Steps.requireGather(bench, 2);
+        Steps.requireScatter(bench, 2);
         End near = connect(bench);
         End far = near.peer();
         far.queuePair().postReceive(

@@ -111,6 +111,7 @@ final class InlineCases {
 
     @Case("10.2")
     static void gathersWhereverItsBuffersAreCut(Bench bench) {
+        Steps.requireGather(bench, 2);
         int total = Math.min(140, bench.limit(Limit.INLINE_BYTES));
         End near = bench.connect(spec -> spec.withInline(total));
         for (int cut = 0; cut <= total; cut++) {
@@ -152,6 +153,7 @@ final class InlineCases {
 
     @Case("10.3")
     static void lengthsThatSumPast32BitsAreRefused(Bench bench) {
+        Steps.requireGather(bench, 3);
         End near = Steps.connectInline(bench);
         long address = near.region().address();
         assertRefused(INVALID_ARGUMENT, () -> near.post(

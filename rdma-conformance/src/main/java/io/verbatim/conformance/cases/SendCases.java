@@ -111,6 +111,7 @@ final class SendCases {
 
     @Case("7.2")
     static void gathersInOrder(Bench bench) {
+        Steps.requireGather(bench, 3);
         End near = bench.connect();
         near.peer().receive(1, 0, 512);
         near.complete(near.send(900, 7).buffer(near.region(), 100, 130).buffer(near.region(), 500, 1));
@@ -120,6 +121,7 @@ final class SendCases {
 
     @Case("7.2")
     static void gathersFromSeveralRegions(Bench bench) {
+        Steps.requireGather(bench, 2);
         End near = bench.connect();
         near.peer().receive(1, 0, 512);
         near.complete(near.send(0, 10).buffer(near.site().part(1000, 20), 0, 20));
@@ -129,6 +131,7 @@ final class SendCases {
 
     @Case("7.2")
     static void scattersAShortMessage(Bench bench) {
+        Steps.requireScatter(bench, 3);
         End near = bench.connect();
         scatter(near.peer(), 900, 3, 100, 9, 500, 64);
         near.complete(near.send(0, 20));
@@ -138,6 +141,7 @@ final class SendCases {
 
     @Case("7.2")
     static void leavesUnneededBuffersAlone(Bench bench) {
+        Steps.requireScatter(bench, 2);
         End near = bench.connect();
         scatter(near.peer(), 0, 200, 1000, 200);
         near.complete(near.send(0, 200));
@@ -147,6 +151,8 @@ final class SendCases {
 
     @Case("7.2")
     static void buffersNeedNotLineUpWithPacketsOrEachOther(Bench bench) {
+        Steps.requireGather(bench, 2);
+        Steps.requireScatter(bench, 3);
         End near = bench.connect();
         scatter(near.peer(), 20_000, 5000, 1, 3000, 10_000, 9000);
         near.complete(near.send(9000, 4097).buffer(near.region(), 3, 7001));
@@ -171,6 +177,7 @@ final class SendCases {
 
     @Case("7.3")
     static void emptyBuffersBeforeTheDataAreSkipped(Bench bench) {
+        Steps.requireGather(bench, 3);
         End near = bench.connect();
         near.peer().receive(1, 0, 64);
         near.complete(near.send(0, 0).buffer(near.region(), 8, 0).buffer(near.region(), 16, 24));
@@ -180,6 +187,7 @@ final class SendCases {
 
     @Case("7.3")
     static void emptyBuffersBetweenAndAfterTheDataAreSkipped(Bench bench) {
+        Steps.requireGather(bench, 4);
         End near = bench.connect();
         near.peer().receive(1, 0, 64);
         near.complete(
@@ -190,6 +198,7 @@ final class SendCases {
 
     @Case("7.3")
     static void emptyReceiveBuffersAreSkipped(Bench bench) {
+        Steps.requireScatter(bench, 4);
         End near = bench.connect();
         scatter(near.peer(), 0, 0, 100, 100, 300, 0, 400, 100);
         near.complete(near.send(0, 150));

@@ -26,6 +26,7 @@ import java.util.stream.Stream;
 final class Steps {
     /** Differs from a real key in bits that every device checks, and names no neighbouring region. */
     private static final int KEY_DAMAGE = 0x0055_5500;
+    private static final int FIXED_INLINE_BYTES = 24;
 
     private Steps() {
     }
@@ -119,8 +120,17 @@ final class Steps {
         return Math.min(bench.device().defaultPort().activeMtu(), bench.peerDevice().defaultPort().activeMtu());
     }
 
-    /** An inline size that the device has and that is large enough for most cases. */
+    static void requireGather(Bench bench, int buffers) {
+        bench.require(bench.limit(Limit.SEND_BUFFERS) >= buffers, "sends of " + buffers + " buffers");
+    }
+
+    static void requireScatter(Bench bench, int buffers) {
+        bench.require(bench.limit(Limit.RECEIVE_BUFFERS) >= buffers, "receives of " + buffers + " buffers");
+    }
+
+    /** An inline size that the device has, and that is enough for the cases with a fixed length. */
     static int inlineBytes(Bench bench) {
+        bench.require(bench.limit(Limit.INLINE_BYTES) >= FIXED_INLINE_BYTES, FIXED_INLINE_BYTES + " inline bytes");
         return Math.min(64, bench.limit(Limit.INLINE_BYTES));
     }
 

@@ -75,6 +75,7 @@ final class TransferCases {
 
     @Case("8.1")
     static void writeGathersIntoOneRange(Bench bench) {
+        Steps.requireGather(bench, 3);
         End near = bench.connect();
         near.complete(near.write(9000, 3000, 5).buffer(near.region(), 0, 0).buffer(near.region(), 1, 4500));
         near.settle();
@@ -211,6 +212,7 @@ final class TransferCases {
 
     @Case("8.4")
     static void aMessageOverTheLimitIsRefusedNotCut(Bench bench) {
+        Steps.requireGather(bench, 2);
         End near = bench.connect();
         long most = Math.min(Integer.MAX_VALUE, bench.device().capabilities().limit(Limit.MESSAGE_BYTES));
         assertRefused(INVALID_ARGUMENT, () -> near.post(near.send(0, 1).buffer(near.region().address(), most, 0)),
@@ -220,6 +222,7 @@ final class TransferCases {
 
     @Case("8.4")
     static void lengthsThatSumPast32BitsAreRefused(Bench bench) {
+        Steps.requireGather(bench, 3);
         End near = bench.connect();
         long address = near.region().address();
         assertRefused(INVALID_ARGUMENT, () -> near.post(

@@ -37,6 +37,8 @@ final class UnreliableCases {
 
     @Case("16.1")
     static void aSendOfManyPacketsIsScattered(Bench bench) {
+        Steps.requireGather(bench, 2);
+        Steps.requireScatter(bench, 2);
         End near = connect(bench);
         End far = near.peer();
         far.queuePair().postReceive(

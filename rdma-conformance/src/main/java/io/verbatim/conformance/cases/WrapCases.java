@@ -129,6 +129,7 @@ final class WrapCases {
 
     @Case("22.2")
     static void aReceiveSlotForgetsItsLaterBuffers(Bench bench) {
+        Steps.requireScatter(bench, 2);
         End near = tiny(bench, spec -> spec);
         End far = near.peer();
         for (int i = 0; i < LAPS; i++) {

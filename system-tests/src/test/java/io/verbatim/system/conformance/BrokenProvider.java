@@ -1,7 +1,9 @@
 package io.verbatim.system.conformance;
 
+import io.verbatim.Capabilities;
 import io.verbatim.Configuration;
 import io.verbatim.DeviceInfo;
+import io.verbatim.Limit;
 import io.verbatim.spi.DeviceDriver;
 import io.verbatim.spi.DeviceEvents;
 import io.verbatim.spi.Option;
@@ -9,6 +11,7 @@ import io.verbatim.spi.Provider;
 import io.verbatim.spi.Settings;
 import java.net.InetAddress;
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 
 /** A real provider behind a {@link Wiretap}, with one {@link Defect} or, as a control, with none. */
@@ -16,6 +19,8 @@ public final class BrokenProvider implements Provider {
     private static final Option<Defect> DEFECT = Option.choice("defect", "What is wrong with it", Defect.DROPPED_FLUSH);
     private static final Option<Boolean> REPAIRED =
             Option.flag("repaired", "Keeps the wiretap, and leaves the defect out", false);
+    private static final Option<Optional<Long>> BUFFERS = Option
+            .longInteger("buffers", "Lowers the limits of buffers to this, and of inline bytes to 8", 1, 1, 4).optional();
 
     static Configuration with(Defect defect) {
         return Configuration.empty().with("provider", "broken").with("defect", defect.name());
@@ -47,7 +52,7 @@ public final class BrokenProvider implements Provider {
 
     @Override
     public List<Option<?>> options() {
-        return List.of(DEFECT, REPAIRED);
+        return List.of(DEFECT, REPAIRED, BUFFERS);
     }
 
     @Override
@@ -64,6 +69,10 @@ public final class BrokenProvider implements Provider {
         if (!repaired) {
             defect.inflict(wiretap);
         }
+        settings.get(BUFFERS).ifPresent(most -> wiretap.alter(DeviceDriver.class, "capabilities", Capabilities.class,
+                real -> real.toBuilder().limit(Limit.SEND_BUFFERS, most).limit(Limit.READ_BUFFERS, most)
+                        .limit(Limit.RECEIVE_BUFFERS, most).limit(Limit.SHARED_RECEIVE_BUFFERS, most)
+                        .limit(Limit.INLINE_BYTES, 8).build()));
         return (DeviceDriver) wiretap.cross(DeviceDriver.class, defect == Defect.MISSING_STAMP
                 ? StampEraser.openMlx4(repaired ? new Wiretap() : wiretap, tapped)
                 : openSim(tapped));

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbatim.VerbsException;
 import io.verbatim.conformance.Conformance;
 import io.verbatim.conformance.Outcome;
+import io.verbatim.conformance.Report;
 import io.verbatim.conformance.Result;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The suite can fail: each deliberate defect is caught by the rule that it breaks. */
 class BrokenProvidersTest {
@@ -36,6 +38,20 @@ class BrokenProvidersTest {
         Result result = judge(Conformance.of(BrokenProvider.repairedOf(defect)), defect);
 
         assertThat(result.outcome()).as(result.message()).isEqualTo(Outcome.PASSED);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1", "3"})
+    void smallLimitsAreNoDefect(String buffers) {
+        Report report = Conformance.of(BrokenProvider.repairedOf(Defect.DROPPED_FLUSH).with("buffers", buffers))
+                .withSelection("4.5, 7.2, 7.3, 8, 10, 12.3, 16.1, 17.1, Wrap.aReceiveSlotForgetsItsLaterBuffers")
+                .run(_ -> {
+                });
+
+        assertThat(report.results()).filteredOn(result -> result.outcome() == Outcome.FAILED).isEmpty();
+        assertThat(report.results()).filteredOn(result -> result.name().equals("Send.gathersInOrder"))
+                .extracting(Result::outcome)
+                .containsExactly(buffers.equals("3") ? Outcome.PASSED : Outcome.UNSUPPORTED);
     }
 
     private static Result judge(Conformance suite, Defect defect) {

@@ -57,7 +57,19 @@ class RunnerTest {
     void aFailureGivesTheRuleTheSeedAndTheCommand() throws IOException {
         assertThat(only(VENDOR, "Vendor.fails").message()).contains("differ", "VendorCases.java",
                 "Rule sim.1: It does what it says.",
-                "./verbatim conformance --provider sim --only Vendor.fails --seed 7");
+                ": verbatim conformance --provider sim --provider-path " + jar + "/ --only Vendor.fails --seed 7");
+    }
+
+    @Test
+    void theCommandStartsAsTheToolWasStartedAndKeepsThePatience() throws IOException {
+        System.setProperty("io.verbatim.launcher", "my tools/bin/verbatim");
+        try {
+            assertThat(run(VENDOR, suite -> suite.withSelection("Vendor.fails").withPatience(Duration.ofSeconds(90)))
+                    .results().getFirst().message())
+                    .contains(": 'my tools/bin/verbatim' conformance ", " --patience 90 --only");
+        } finally {
+            System.clearProperty("io.verbatim.launcher");
+        }
     }
 
     @Test
@@ -66,7 +78,7 @@ class RunnerTest {
 
         assertThat(
                 run(VENDOR, suite -> suite.withPeer(peer).withSelection("Vendor.fails")).results().getFirst().message())
-                .contains("--provider sim --peer ", " --peer 'local-folder=" + jar + "/it'\\''s $HOME' --only");
+                .contains(" --peer 'local-folder=" + jar + "/it'\\''s $HOME' --only");
     }
 
     @Test
