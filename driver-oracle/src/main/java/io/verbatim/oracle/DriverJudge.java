@@ -95,7 +95,7 @@ public final class DriverJudge {
         List<Example> examples = all.stream().filter(example -> example.device().type().equals(type)).toList();
         long same = examples.stream().filter(example -> show(example, example.firstDifference())).count();
         System.out.println(type + ": " + same + " of " + examples.size() + " recorded traces match");
-        return same == examples.size();
+        return same > 0 && same == examples.size();
     }
 
     private Optional<String> random(DeviceType type, long seed) {
