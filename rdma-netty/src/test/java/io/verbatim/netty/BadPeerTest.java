@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.channel.ChannelFuture;
 import io.verbatim.Listener;
+import io.verbatim.Rdma;
 import io.verbatim.VerbsException;
 import io.verbatim.softnic.FaultInjector;
 import java.net.ConnectException;
@@ -159,8 +160,13 @@ class BadPeerTest {
     @OnEachDevice
     void aKilledPeerClosesIdleAndBlockedChannelsWithTheCause(TestDevice device) throws Exception {
         try (Rig rig = new Rig(device)) {
+            if (device.isOnUdp()) {
+                rig.server.option(RdmaChannelOption.KEEP_ALIVE_MILLIS, 100)
+                        .option(RdmaChannelOption.ACK_TIMEOUT_MILLIS, 250);
+            }
             Process child = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                    "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dtest.folder=" + TestDevice.FOLDER, "-cp",
+                    "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dtest.folder=" + TestDevice.FOLDER,
+                    "-Dtest.udpPort=" + TestDevice.UDP_PORT, "-cp",
                     System.getProperty("java.class.path"), DoomedPeer.class.getName(), device.name(),
                     Integer.toString(rig.address().getPort())).start();
             try {
@@ -205,7 +211,8 @@ class BadPeerTest {
         }
 
         public static void main(String[] arguments) throws Exception {
-            var device = TestDevice.valueOf(arguments[0]).open();
+            TestDevice kind = TestDevice.valueOf(arguments[0]);
+            var device = kind.isOnUdp() ? Rdma.open(kind.configuration().with("address", "127.0.0.2")) : kind.open();
             for (int i = 0; i < 2; i++) {
                 RawPeer peer = new RawPeer(device);
                 peer.connect(new InetSocketAddress(TestDevice.ANY_PORT.getAddress(), Integer.parseInt(arguments[1])),

@@ -5,6 +5,7 @@ import io.verbatim.Device;
 import io.verbatim.Rdma;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -17,8 +18,10 @@ import java.util.Objects;
 public enum TestDevice {
     SIM("provider=sim"),
     SIM_IWARP("provider=sim link=iwarp"),
+    SIM_ROCE("provider=sim link=roce"),
     SIM_AS_BETWEEN_PROCESSES("provider=sim force-shared-memory=true"),
     MLX5("provider=mlx5 backend=emulated"),
+    MLX5_ON_ROCE_LINK("provider=mlx5 backend=emulated link=roce"),
     QED_IWARP("provider=qed backend=emulated personality=iwarp"),
     QED_ON_IWARP_LINK("provider=qed backend=emulated personality=iwarp link=iwarp");
 
@@ -26,6 +29,9 @@ public enum TestDevice {
     /** Keeps the local link's ports apart from those of other programs. A child process is given its parent's. */
     static final String FOLDER = Objects.requireNonNullElseGet(System.getProperty("test.folder"),
             TestDevice::newFolder);
+    /** The same for the roce link, where the child needs an address of its own too. */
+    static final int UDP_PORT = Objects.requireNonNullElseGet(Integer.getInteger("test.udpPort"),
+            TestDevice::freeUdpPort);
 
     private final String settings;
 
@@ -33,14 +39,15 @@ public enum TestDevice {
         this.settings = settings;
     }
 
-    /** Two in {@code mvn verify}, and the others with {@code -Dtest.otherDevices}. */
+    /** Three in {@code mvn verify}, and the others with {@code -Dtest.otherDevices}. */
     static List<TestDevice> chosen() {
-        EnumSet<TestDevice> usual = EnumSet.of(SIM, SIM_IWARP);
+        EnumSet<TestDevice> usual = EnumSet.of(SIM, SIM_IWARP, SIM_ROCE);
         return List.copyOf(Boolean.getBoolean("test.otherDevices") ? EnumSet.complementOf(usual) : usual);
     }
 
     public Configuration configuration() {
-        Configuration configuration = Configuration.empty().with("local-folder", FOLDER);
+        Configuration configuration = Configuration.empty().with("local-folder", FOLDER).with("udp-port",
+                Integer.toString(UDP_PORT));
         for (String setting : settings.split(" ", -1)) {
             String[] keyAndValue = setting.split("=", 2);
             configuration = configuration.with(keyAndValue[0], keyAndValue[1]);
@@ -48,8 +55,21 @@ public enum TestDevice {
         return configuration;
     }
 
+    /** Whether nothing tells of a peer's death but its silence. */
+    boolean isOnUdp() {
+        return settings.contains("link=roce");
+    }
+
     Device open() {
         return Rdma.open(configuration());
+    }
+
+    private static int freeUdpPort() {
+        try (DatagramSocket probe = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
+            return probe.getLocalPort();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
     }
 
     private static String newFolder() {
