@@ -19,6 +19,7 @@
     <module>rdma-uverbs</module>
     <module>rdma-softnic</module>
     <module>rdma-conformance</module>
+    <module>test-support</module>
     <module>provider-sim</module>
     <module>provider-mlx4</module>
     <module>provider-mlx5</module>

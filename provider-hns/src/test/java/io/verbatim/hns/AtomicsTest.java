@@ -20,6 +20,7 @@ import io.verbatim.RemoteMemory;
 import io.verbatim.SendRequest;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.testing.Requests;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -46,10 +47,10 @@ class AtomicsTest {
             MemoryRegion far = pair.server().memory();
             far.segment().set(JAVA_LONG, 0, 0x1111_2222_3333_4444L);
 
-            Emulated.run(queuePair, new SendRequest().compareAndSwap(0x1111_2222_3333_4444L, 0x5555_6666_0000_0001L)
+            Requests.run(queuePair, new SendRequest().compareAndSwap(0x1111_2222_3333_4444L, 0x5555_6666_0000_0001L)
                     .result(near, 0).remote(far.remote(), 0));
-            Emulated.run(queuePair, new SendRequest().fetchAndAdd(1L << 32).result(near, 8).remote(far.remote(), 0));
-            CompletionStatus aliased = Emulated.run(queuePair, new SendRequest().fetchAndAdd(1).result(near, 16)
+            Requests.run(queuePair, new SendRequest().fetchAndAdd(1L << 32).result(near, 8).remote(far.remote(), 0));
+            CompletionStatus aliased = Requests.attempt(queuePair, new SendRequest().fetchAndAdd(1).result(near, 16)
                     .remote(far.address() ^ 1L << 32, far.remoteKey()));
 
             assertThat(near.atomicResult(0)).isEqualTo(0x1111_2222_3333_4444L);
@@ -107,7 +108,7 @@ class AtomicsTest {
             QueuePair queuePair = domain.createQueuePair(QueuePairSpec.reliable(device.createCompletionQueue(256)));
             Emulated.loopBack(queuePair, 1024, responderDepth, served);
 
-            assertThat(Emulated.run(queuePair,
+            assertThat(Requests.attempt(queuePair,
                     new SendRequest().fetchAndAdd(1).result(memory, 8).remote(memory.remote(), 0))).isEqualTo(expected);
             assertThat(memory.segment().get(JAVA_LONG, 0)).isEqualTo(expected == CompletionStatus.SUCCESS ? 1 : 0);
         }
@@ -125,7 +126,7 @@ class AtomicsTest {
             """)
     void theHelperAddsFieldByField(String old, String add, String boundaries, String sum) throws InterruptedException {
         check(hex(old), hex(sum),
-                (helper, target) -> helper.fetchAndAdd(target, 0, hex(add), hex(boundaries), Emulated.PATIENCE));
+                (helper, target) -> helper.fetchAndAdd(target, 0, hex(add), hex(boundaries), Requests.PATIENCE));
     }
 
     @ParameterizedTest
@@ -139,7 +140,7 @@ class AtomicsTest {
     void theHelperSwapsUnderMasks(String compare, String compareMask, String swap, String swapMask, String result)
             throws InterruptedException {
         check(0x1122_3344_5566_7788L, hex(result), (helper, target) -> helper.compareAndSwap(target, 0, hex(compare),
-                hex(compareMask), hex(swap), hex(swapMask), Emulated.PATIENCE));
+                hex(compareMask), hex(swap), hex(swapMask), Requests.PATIENCE));
     }
 
     @Test
@@ -159,7 +160,7 @@ class AtomicsTest {
                 adders.add(() -> {
                     long old = 0;
                     for (int i = 0; i < rounds; i++) {
-                        old = helper.fetchAndAdd(target, 0, one, 0x8000_8000_8000_8000L, Emulated.PATIENCE);
+                        old = helper.fetchAndAdd(target, 0, one, 0x8000_8000_8000_8000L, Requests.PATIENCE);
                     }
                     return old / one & 0xffff;
                 });

@@ -19,6 +19,8 @@ import io.verbatim.QueuePairSpec;
 import io.verbatim.QueuePairState;
 import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
+import io.verbatim.testing.Devices;
+import io.verbatim.testing.Requests;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
@@ -62,7 +64,7 @@ class RingsTest {
 
         @Override
         public void close() {
-            List<String> faults = Emulated.faults(device);
+            List<String> faults = Devices.faults(device);
             device.close();
             assertThat(faults).isEmpty();
         }
@@ -75,7 +77,7 @@ class RingsTest {
             for (int from = 0; from < 600; from++) {
                 SendRequest request = loop.write().buffer(loop.memory, from, 16).buffer(loop.memory, from + 16, 45)
                         .buffer(loop.memory, from + 61, 50).inline();
-                assertThat(Emulated.run(loop.queuePair, request)).isEqualTo(SUCCESS);
+                assertThat(Requests.attempt(loop.queuePair, request)).isEqualTo(SUCCESS);
                 loop.assertArrived(from, 111);
             }
         }
@@ -84,7 +86,7 @@ class RingsTest {
     @Test
     void aFullSendRingOfTheLargestInlineRequestsFitsTheExtendedRing() throws InterruptedException {
         try (Loop loop = Loop.open("", 1024, spec -> spec.withInline(64))) {
-            assertThat(Emulated.run(loop.queuePair, loop.write().buffer(loop.memory, 0, 33).inline()))
+            assertThat(Requests.attempt(loop.queuePair, loop.write().buffer(loop.memory, 0, 33).inline()))
                     .isEqualTo(SUCCESS);
             SendRequest[] batch = new SendRequest[64];
             Arrays.setAll(batch,
@@ -94,7 +96,7 @@ class RingsTest {
 
             loop.queuePair.postSend(batch, batch.length);
 
-            assertThat(Emulated.await(loop.completions())).isEqualTo(SUCCESS);
+            assertThat(Requests.nextStatus(loop.completions())).isEqualTo(SUCCESS);
             loop.assertArrived(0, HALF);
         }
     }
@@ -107,7 +109,7 @@ class RingsTest {
 
             assertThatThrownBy(() -> loop.queuePair.postSend(batch, 2)).hasMessageContaining("MTU of 256");
 
-            assertThat(Emulated.run(loop.queuePair, loop.write().buffer(loop.memory, 9, 256).inline()))
+            assertThat(Requests.attempt(loop.queuePair, loop.write().buffer(loop.memory, 9, 256).inline()))
                     .isEqualTo(SUCCESS);
             loop.assertArrived(9, 256);
         }
@@ -117,10 +119,10 @@ class RingsTest {
     @CsvSource({"direct-wqe=true, 1, 1", "direct-wqe=false, 0, 2", "revision=hip08, 0, 2"})
     void onlyASingleRequestGoesAsADirectWqe(String variant, long direct, long doorbells) throws InterruptedException {
         try (Loop loop = Loop.open(variant, 1024, spec -> spec)) {
-            assertThat(Emulated.run(loop.queuePair, loop.write())).isEqualTo(SUCCESS);
+            assertThat(Requests.attempt(loop.queuePair, loop.write())).isEqualTo(SUCCESS);
             loop.queuePair.postSend(new SendRequest[]{loop.write(), loop.write().signaled()}, 2);
 
-            assertThat(Emulated.await(loop.completions())).isEqualTo(SUCCESS);
+            assertThat(Requests.nextStatus(loop.completions())).isEqualTo(SUCCESS);
             assertThat(loop.device.counters()).containsEntry("direct_wqes", direct).containsEntry("send_doorbells",
                     doorbells);
         }
@@ -153,7 +155,7 @@ class RingsTest {
             loop.queuePair.postSend(new SendRequest().send(loop.memory, 0, 8));
             gone.close();
 
-            assertThat(Emulated.await(loop.completions())).isEqualTo(CompletionStatus.LOC_PROT_ERR);
+            assertThat(Requests.nextStatus(loop.completions())).isEqualTo(CompletionStatus.LOC_PROT_ERR);
             assertThat(loop.queuePair.state()).isEqualTo(QueuePairState.ERROR);
         }
     }
@@ -163,9 +165,9 @@ class RingsTest {
         try (Loop loop = Loop.open("", 1024, spec -> spec)) {
             loop.queuePair.modify(QueuePairChange.to(QueuePairState.ERROR));
 
-            assertThat(Emulated.run(loop.queuePair, loop.write())).isEqualTo(WR_FLUSH_ERR);
+            assertThat(Requests.attempt(loop.queuePair, loop.write())).isEqualTo(WR_FLUSH_ERR);
             loop.queuePair.postReceive(new ReceiveRequest().receive(loop.memory, HALF, 8));
-            assertThat(Emulated.await(loop.completions())).isEqualTo(WR_FLUSH_ERR);
+            assertThat(Requests.nextStatus(loop.completions())).isEqualTo(WR_FLUSH_ERR);
             assertThat(loop.device.counters()).containsEntry("flush_commands", 3L);
         }
     }
@@ -177,9 +179,9 @@ class RingsTest {
             MemoryRegion far = pair.server().memory();
             pair.client().queuePair().postSend(new SendRequest().write().buffer(pair.client().memory(), 0, 8)
                     .remote(far.address() - 8, far.remoteKey()));
-            assertThat(device.awaitEvent(Emulated.PATIENCE)).isPresent();
+            assertThat(device.awaitEvent(Requests.PATIENCE)).isPresent();
 
-            assertThat(Emulated.run(pair.server().queuePair(), new SendRequest().write())).isEqualTo(WR_FLUSH_ERR);
+            assertThat(Requests.attempt(pair.server().queuePair(), new SendRequest().write())).isEqualTo(WR_FLUSH_ERR);
             assertThat(device.counters().get("flush_commands")).isPositive();
         }
     }
@@ -188,13 +190,13 @@ class RingsTest {
     void noRequestFromBeforeAResetIsCarriedOutAfterIt() throws InterruptedException {
         try (Loop loop = Loop.open("owner-mode=true", 1024, spec -> spec)) {
             for (int i = 0; i < 3; i++) {
-                assertThat(Emulated.run(loop.queuePair, loop.write())).isEqualTo(SUCCESS);
+                assertThat(Requests.attempt(loop.queuePair, loop.write())).isEqualTo(SUCCESS);
             }
             loop.queuePair.postReceive(new ReceiveRequest().receive(loop.memory, HALF, 8));
             loop.queuePair.modify(QueuePairChange.to(QueuePairState.RESET));
             Emulated.loopBack(loop.queuePair, 1024, 1, Access.REMOTE_WRITE);
 
-            assertThat(Emulated.run(loop.queuePair, new SendRequest().send()))
+            assertThat(Requests.attempt(loop.queuePair, new SendRequest().send()))
                     .isEqualTo(CompletionStatus.RNR_RETRY_EXC_ERR);
             assertThat(loop.device.counters()).containsEntry("requests_flushed", 0L);
         }

@@ -13,6 +13,7 @@ import io.verbatim.MemoryRegion;
 import io.verbatim.Operation;
 import io.verbatim.RemoteMemory;
 import io.verbatim.SendRequest;
+import io.verbatim.testing.Requests;
 import io.verbatim.uverbs.kernel.DmaBuffer;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -65,9 +66,9 @@ class MaskedAtomicsTest {
             ConnectedPair pair = ConnectedPair.open(device, spec -> MaskedAtomics.declareIn(spec.withDepths(4, 4)));
             MemoryRegion near = pair.client().memory();
             RemoteMemory far = pair.server().memory().remote();
-            Emulated.run(pair.client(),
+            Requests.run(pair.client(),
                     new SendRequest().maskedCompareAndSwap(1, 2, 3, 4).result(near, 0).remote(far, 0));
-            Emulated.run(pair.client(), new SendRequest().maskedFetchAndAdd(5, 6).result(near, 0).remote(far, 0));
+            Requests.run(pair.client(), new SendRequest().maskedFetchAndAdd(5, 6).result(near, 0).remote(far, 0));
 
             MemorySegment ring = buffers.stream().filter(buffer -> buffer.byteSize() == 32 * 128 + 4 * 16).findFirst()
                     .orElseThrow();
@@ -97,7 +98,7 @@ class MaskedAtomicsTest {
             MemoryRegion far = pair.server().memory();
             far.segment().set(JAVA_LONG, 0, old);
 
-            Emulated.run(pair.client(), request.result(pair.client().memory(), 0).remote(far.remote(), 0));
+            Requests.run(pair.client(), request.result(pair.client().memory(), 0).remote(far.remote(), 0));
 
             assertThat(far.segment().get(JAVA_LONG, 0)).isEqualTo(expected);
             assertThat(pair.client().memory().atomicResult(0)).isEqualTo(old);

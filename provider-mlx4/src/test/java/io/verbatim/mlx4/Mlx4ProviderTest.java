@@ -16,6 +16,7 @@ import io.verbatim.Rdma;
 import io.verbatim.ResourcePool;
 import io.verbatim.SendRequest;
 import io.verbatim.spi.linux.Errno;
+import io.verbatim.testing.Requests;
 import io.verbatim.uverbs.DeviceAttributes;
 import io.verbatim.uverbs.Mmio;
 import io.verbatim.uverbs.kernel.DmaBuffer;
@@ -54,7 +55,7 @@ class Mlx4ProviderTest {
             return result;
         }).openDevice()) {
             ConnectedPair pair = ConnectedPair.open(device);
-            Emulated.run(pair.client(),
+            Requests.run(pair.client(),
                     new SendRequest().read(pair.client().memory(), 0, 8, pair.server().memory().remote(), 0));
 
             assertThat(device.counters()).containsEntry("blue_flame_wqes", 0L).containsEntry("send_doorbells", 1L);

@@ -11,6 +11,8 @@ import io.verbatim.MemoryRegion;
 import io.verbatim.RemoteMemory;
 import io.verbatim.SendRequest;
 import io.verbatim.VerbsException;
+import io.verbatim.testing.Devices;
+import io.verbatim.testing.Requests;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -66,11 +68,11 @@ class SendRingTest {
                 }
                 batch[count - 1].signaled();
                 pair.client().queuePair().postSend(batch, count);
-                Emulated.awaitSuccess(pair.client().completions());
+                Requests.awaitSuccess(pair.client().completions());
                 assertThat(MemorySegment.ofArray(expected).mismatch(far.segment().asSlice(0, expected.length)))
                         .as("round %d", round).isNegative();
             }
-            assertThat(Emulated.faults(device)).isEmpty();
+            assertThat(Devices.faults(device)).isEmpty();
         }
     }
 
@@ -86,13 +88,13 @@ class SendRingTest {
             for (int length = 1; length <= most; length++) {
                 // The first buffer ends on the first chunk's end whenever it can.
                 int first = Math.min(length, 28);
-                Emulated.run(pair.client(), new SendRequest().write().remote(far.remote(), 0)
+                Requests.run(pair.client(), new SendRequest().write().remote(far.remote(), 0)
                         .inlineData(source, length, first).inlineData(source, length + first, length - first));
                 assertThat(source.asSlice(length, length).mismatch(far.segment().asSlice(0, length))).isNegative();
             }
             assertThat(device.counters()).as("those whose WQE has at most 256 bytes").containsEntry("blue_flame_wqes",
                     208L);
-            assertThat(Emulated.faults(device)).isEmpty();
+            assertThat(Devices.faults(device)).isEmpty();
         }
     }
 
@@ -108,7 +110,7 @@ class SendRingTest {
             assertThatThrownBy(() -> pair.client().queuePair().postSend(batch, 2)).isInstanceOf(VerbsException.class);
             assertThat(device.counters()).containsEntry("blue_flame_wqes", 0L).containsEntry("send_doorbells", 0L);
 
-            Emulated.run(pair.client(), new SendRequest().write().inlineData(ones, 0, 8).remote(far, 8));
+            Requests.run(pair.client(), new SendRequest().write().inlineData(ones, 0, 8).remote(far, 8));
             assertThat(pair.server().memory().segment().asSlice(0, 16).toArray(JAVA_LONG)).containsExactly(0,
                     0x0101_0101_0101_0101L);
         }
@@ -124,7 +126,7 @@ class SendRingTest {
                 writers.add(() -> {
                     long sum = 0;
                     for (long value = 1; value <= rounds; value++) {
-                        Emulated.run(pair.client(),
+                        Requests.run(pair.client(),
                                 new SendRequest().write()
                                         .inlineData(MemorySegment.ofArray(new long[]{value}), 0, Long.BYTES)
                                         .remote(pair.server().memory().remote(), 0));
@@ -136,7 +138,7 @@ class SendRingTest {
             for (var writer : threads.invokeAll(writers)) {
                 assertThat(writer.get()).isEqualTo(rounds * (rounds + 1L) / 2);
             }
-            assertThat(Emulated.faults(device)).isEmpty();
+            assertThat(Devices.faults(device)).isEmpty();
         }
     }
 }

@@ -12,6 +12,8 @@ import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
 import io.verbatim.mlx4.layout.ControlSegment;
 import io.verbatim.mlx4.layout.Wqe;
+import io.verbatim.testing.Devices;
+import io.verbatim.testing.Requests;
 import io.verbatim.uverbs.kernel.DmaBuffer;
 import io.verbatim.uverbs.layout.ScatterList;
 import java.lang.foreign.MemorySegment;
@@ -63,10 +65,10 @@ class StampingTest {
             assertThat(received).isEqualTo("n".repeat(44) + (removeStamp ? "o" : "n").repeat(36));
             assertThat(device.counters()).containsEntry("stale_chunks", removeStamp ? 1L : 0L);
             if (removeStamp) {
-                assertThat(String.join("\n", Emulated.faults(device)))
+                assertThat(String.join("\n", Devices.faults(device)))
                         .containsSubsequence("byte 64 of send slot 32", "has no stamp", "the stale copy is used");
             } else {
-                assertThat(Emulated.faults(device)).isEmpty();
+                assertThat(Devices.faults(device)).isEmpty();
             }
         }
     }
@@ -134,7 +136,7 @@ class StampingTest {
                     .isEqualTo(0x2000_0000);
             assertThat(ring.get(BE32, 0)).as("a send on the second lap").isEqualTo(0x8000_000a);
             assertThat(device.counters()).containsEntry("padding_wqes", 1L);
-            assertThat(Emulated.faults(device)).isEmpty();
+            assertThat(Devices.faults(device)).isEmpty();
         }
     }
 
@@ -152,9 +154,9 @@ class StampingTest {
     private static String send(ConnectedPair pair, int length, char letter) throws InterruptedException {
         MemoryRegion far = pair.server().memory();
         pair.server().queuePair().postReceive(new ReceiveRequest().receive(far, 0, length));
-        Emulated.run(pair.client(), new SendRequest().send()
+        Requests.run(pair.client(), new SendRequest().send()
                 .inlineData(MemorySegment.ofArray(new byte[length]).fill((byte) letter), 0, length));
-        Emulated.awaitSuccess(pair.server().completions());
+        Requests.awaitSuccess(pair.server().completions());
         return new String(far.segment().asSlice(0, length).toArray(JAVA_BYTE), StandardCharsets.US_ASCII);
     }
 }

@@ -15,6 +15,8 @@ import io.verbatim.MemoryRegion;
 import io.verbatim.Operation;
 import io.verbatim.QueuePairSpec;
 import io.verbatim.SendRequest;
+import io.verbatim.testing.Devices;
+import io.verbatim.testing.Requests;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -31,7 +33,7 @@ class MaskedAtomicsTest {
     @AfterEach
     void noRuleWasBroken() {
         try (device) {
-            assertThat(Emulated.faults(device)).isEmpty();
+            assertThat(Devices.faults(device)).isEmpty();
         }
     }
 
@@ -69,7 +71,7 @@ class MaskedAtomicsTest {
     @ValueSource(booleans = {false, true})
     void theSwapOfTwoBlocksMayStraddleTheRingsEnd(boolean resultInCqe) throws InterruptedException {
         ConnectedPair pair = connect(resultInCqe);
-        Emulated.run(pair.client(), new SendRequest().write());
+        Requests.run(pair.client(), new SendRequest().write());
 
         for (long round = 0; round < 64; round++) {
             assertThat(apply(pair, OLD + (round << 8), new SendRequest().maskedCompareAndSwap(0x88, 0xff, round, 0xff)))
@@ -90,8 +92,8 @@ class MaskedAtomicsTest {
 
         pair.client().queuePair().postSend(new SendRequest().maskedFetchAndAdd(0x0001_0001, 0x8000_8000L)
                 .result32(local, 0).remote(remote.remote(), 0).signaled());
-        pair.client().completions().await(done -> lengths.add(done.length()), Emulated.PATIENCE);
-        Emulated.run(pair.client(), new SendRequest().maskedCompareAndSwap(0x0103_aaaa, 0xffff_0000L, -1, 0xff)
+        pair.client().completions().await(done -> lengths.add(done.length()), Requests.PATIENCE);
+        Requests.run(pair.client(), new SendRequest().maskedCompareAndSwap(0x0103_aaaa, 0xffff_0000L, -1, 0xff)
                 .result32(local, 4).remote(remote.remote(), 0));
 
         assertThat(lengths).containsExactly(4);
@@ -141,7 +143,7 @@ class MaskedAtomicsTest {
     private static long apply(ConnectedPair pair, long old, SendRequest atomic) throws InterruptedException {
         MemoryRegion target = pair.server().memory();
         target.segment().set(JAVA_LONG, 0, old);
-        Emulated.run(pair.client(), atomic.result(pair.client().memory(), 0).remote(target.remote(), 0));
+        Requests.run(pair.client(), atomic.result(pair.client().memory(), 0).remote(target.remote(), 0));
         assertThat(pair.client().memory().atomicResult(0)).isEqualTo(old);
         return target.segment().get(JAVA_LONG, 0);
     }

@@ -11,6 +11,8 @@ import io.verbatim.QueuePair;
 import io.verbatim.QueuePairSpec;
 import io.verbatim.ResourcePool;
 import io.verbatim.SendRequest;
+import io.verbatim.testing.Devices;
+import io.verbatim.testing.Requests;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -70,7 +72,7 @@ class RegisterSharingTest {
                     new SendRequest().write(pair.client().memory(), 0, 8, pair.server().memory().remote(), 0);
 
             pair.client().queuePair().postSend(new SendRequest[]{write, write}, 2);
-            Emulated.run(pair.client(), write);
+            Requests.run(pair.client(), write);
 
             assertThat(device.counters()).containsEntry("blue_flame_pushes", pushes)
                     .containsEntry("send_doorbells", 2 - pushes);
@@ -92,13 +94,13 @@ class RegisterSharingTest {
             for (Future<Long> total : threads.invokeAll(posters)) {
                 assertThat(total.get()).isEqualTo(rounds);
             }
-            assertThat(Emulated.faults(device)).isEmpty();
+            assertThat(Devices.faults(device)).isEmpty();
         }
     }
 
     private static long count(ConnectedPair pair, int rounds) throws InterruptedException {
         for (int round = 0; round < rounds; round++) {
-            Emulated.run(pair.client(), new SendRequest().fetchAndAdd(1).result(pair.client().memory(), 0)
+            Requests.run(pair.client(), new SendRequest().fetchAndAdd(1).result(pair.client().memory(), 0)
                     .remote(pair.server().memory().remote(), 0));
         }
         return pair.server().memory().segment().get(JAVA_LONG, 0);

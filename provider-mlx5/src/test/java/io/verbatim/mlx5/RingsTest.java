@@ -18,6 +18,8 @@ import io.verbatim.QueuePairState;
 import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
 import io.verbatim.VerbsException;
+import io.verbatim.testing.Devices;
+import io.verbatim.testing.Requests;
 import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
@@ -51,11 +53,11 @@ class RingsTest {
                     length += part;
                 }
 
-                Emulated.run(pair.client(), inline ? write.inline() : write);
+                Requests.run(pair.client(), inline ? write.inline() : write);
 
                 assertThat(data).startsWith(length == 0 ? data : bytes(target, 0, length));
             }
-            assertThat(Emulated.faults(device)).isEmpty();
+            assertThat(Devices.faults(device)).isEmpty();
             assertThat(device.counters().get("blue_flame_pushes")).isPositive();
             assertThat(device.counters().get("send_doorbells")).isPositive();
         }
@@ -74,14 +76,14 @@ class RingsTest {
                 int cut = random.nextInt(length + 1);
                 near.segment().fill((byte) 0);
 
-                Emulated.run(pair.client(), new SendRequest().read().remote(far.remote(), 0).buffer(near, 100, cut)
+                Requests.run(pair.client(), new SendRequest().read().remote(far.remote(), 0).buffer(near, 100, cut)
                         .buffer(near, 0, 0).buffer(near, 100 + cut, (length - cut) / 2)
                         .buffer(near, 100 + cut + (length - cut) / 2, (length - cut + 1) / 2));
                 pair.client().queuePair().postReceive(
                         new ReceiveRequest().receive().buffer(near, 300, cut).buffer(near, 300 + cut, 100));
-                Emulated.run(pair.server(), new SendRequest().send(far, 0, length));
+                Requests.run(pair.server(), new SendRequest().send(far, 0, length));
 
-                assertThat(Emulated.nextStatus(pair.client().completions())).isEqualTo(CompletionStatus.SUCCESS);
+                assertThat(Requests.nextStatus(pair.client().completions())).isEqualTo(CompletionStatus.SUCCESS);
                 assertThat(bytes(near, 100, length + 1)).startsWith(data).endsWith(0);
                 assertThat(bytes(near, 300, length + 1)).startsWith(data).endsWith(0);
             }
@@ -95,10 +97,10 @@ class RingsTest {
             ConnectedPair pair = ConnectedPair.open(device);
             try (MemoryRegion buffer = pair.server().domain().allocate(64, Access.LOCAL_WRITE)) {
                 pair.server().queuePair().postReceive(new ReceiveRequest().receive(buffer, 0, 64));
-                Emulated.run(pair.client(), new SendRequest().send(pair.client().memory(), 0, 8));
+                Requests.run(pair.client(), new SendRequest().send(pair.client().memory(), 0, 8));
             }
 
-            assertThat(Emulated.nextStatus(pair.server().completions())).isEqualTo(CompletionStatus.LOC_PROT_ERR);
+            assertThat(Requests.nextStatus(pair.server().completions())).isEqualTo(CompletionStatus.LOC_PROT_ERR);
             assertThat(pair.server().queuePair().state()).isEqualTo(QueuePairState.ERROR);
         }
     }
@@ -126,7 +128,7 @@ class RingsTest {
 
             assertThat(completed).isEqualTo(140_000);
             assertThat(least).isZero();
-            assertThat(Emulated.faults(device)).isEmpty();
+            assertThat(Devices.faults(device)).isEmpty();
         }
     }
 
@@ -148,7 +150,7 @@ class RingsTest {
 
             assertThatThrownBy(() -> pair.client().queuePair().postSend(batch, 2)).isInstanceOf(VerbsException.class)
                     .hasMessageContaining("from 1 byte to 2 GiB");
-            Emulated.run(pair.client(), new SendRequest().bind(window, region, 0, largest, Access.REMOTE_READ));
+            Requests.run(pair.client(), new SendRequest().bind(window, region, 0, largest, Access.REMOTE_READ));
 
             assertThat(bytes(pair.server().memory(), 0, 8)).containsOnly(0);
         }

@@ -19,6 +19,7 @@ import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
 import io.verbatim.Transport;
 import io.verbatim.spi.Settings;
+import io.verbatim.testing.Requests;
 import io.verbatim.uverbs.kernel.Drivers;
 import io.verbatim.uverbs.kernel.Kernel;
 import java.util.function.Consumer;
@@ -54,9 +55,9 @@ class PersonalityTest {
 
             assertThatThrownBy(() -> client.postSend(new SendRequest().send().immediate(1)))
                     .hasMessageContaining("SEND_WITH_IMMEDIATE");
-            Emulated.run(client, new SendRequest().send());
+            Requests.run(client, new SendRequest().send());
 
-            assertThat(Emulated.take(pair.server().completions(), 1)).containsExactly("7 SUCCESS");
+            assertThat(Requests.take(pair.server().completions(), 1)).containsExactly("7 SUCCESS");
         }
     }
 

@@ -13,6 +13,7 @@ import io.verbatim.QueuePairSpec;
 import io.verbatim.ResourcePool;
 import io.verbatim.VerbsException;
 import io.verbatim.VerbsException.Reason;
+import io.verbatim.testing.Devices;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -31,12 +32,12 @@ class PoolsTest {
                     .reliable(device.createCompletionQueue(CompletionQueueSpec.ofCapacity(1).withOvercommit()))
                     .withDepths(1, 1);
             assertThat(device.capabilities().limit(Limit.QUEUE_PAIRS)).isEqualTo(fitting);
-            assertThat(Emulated.inUse(device, CONNECTIONS)).isEqualTo(reserved);
+            assertThat(Devices.inUse(device, CONNECTIONS)).isEqualTo(reserved);
 
             List<QueuePair> all = Stream.generate(() -> domain.createQueuePair(spec)).limit(fitting).toList();
 
             assertThat(all.getFirst().number()).isEqualTo(firstNumber);
-            assertThat(Emulated.inUse(device, CONNECTIONS)).isEqualTo(ids);
+            assertThat(Devices.inUse(device, CONNECTIONS)).isEqualTo(ids);
             assertThatThrownBy(() -> domain.createQueuePair(spec)).hasMessageContaining("pool \"queue pairs\"")
                     .isInstanceOfSatisfying(VerbsException.class,
                             refusal -> assertThat(refusal.reason()).isEqualTo(Reason.EXHAUSTED));
@@ -45,7 +46,7 @@ class PoolsTest {
             all.get(100).close();
             assertThat(domain.createQueuePair(spec).number()).isEqualTo(freed);
             domain.close();
-            assertThat(Emulated.inUse(device, CONNECTIONS)).isEqualTo(reserved);
+            assertThat(Devices.inUse(device, CONNECTIONS)).isEqualTo(reserved);
         }
     }
 

@@ -17,6 +17,8 @@ import io.verbatim.QueuePairSpec;
 import io.verbatim.QueuePairState;
 import io.verbatim.ReceiveRequest;
 import io.verbatim.SendRequest;
+import io.verbatim.testing.Devices;
+import io.verbatim.testing.Requests;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Collections;
@@ -45,8 +47,8 @@ class RingsTest {
     @AfterEach
     void noRuleWasBroken() {
         try (near; far) {
-            assertThat(Emulated.faults(near)).isEmpty();
-            assertThat(Emulated.faults(far)).isEmpty();
+            assertThat(Devices.faults(near)).isEmpty();
+            assertThat(Devices.faults(far)).isEmpty();
         }
     }
 
@@ -70,14 +72,14 @@ class RingsTest {
                 if (operation != Operation.WRITE) {
                     receiver.postReceive(new ReceiveRequest().receive(target, 0, MOST_INLINE));
                 }
-                Emulated.run(sender, operation.hasImmediate() ? request.immediate(random.nextInt()) : request);
-                Emulated.take(arrived, operation == Operation.WRITE ? 0 : 1);
+                Requests.run(sender, operation.hasImmediate() ? request.immediate(random.nextInt()) : request);
+                Requests.take(arrived, operation == Operation.WRITE ? 0 : 1);
                 posts++;
 
                 assertThat(MemorySegment.mismatch(bytes, 0, length, target.segment(), 0, length)).isNegative();
             }
         }
-        assertThat(Emulated.count(near, "dpm_enhanced_bursts")).isEqualTo(posts);
+        assertThat(Devices.count(near, "dpm_enhanced_bursts")).isEqualTo(posts);
     }
 
     @Test
@@ -87,8 +89,8 @@ class RingsTest {
         sender.postSend(new SendRequest[]{write(1), write(2)}, 2);
         sender.postSend(write(3));
 
-        assertThat(Emulated.take(sent, 3)).containsExactly("1 SUCCESS", "2 SUCCESS", "3 SUCCESS");
-        assertThat(Emulated.count(near, "dpm_legacy_bursts")).isOne();
+        assertThat(Requests.take(sent, 3)).containsExactly("1 SUCCESS", "2 SUCCESS", "3 SUCCESS");
+        assertThat(Devices.count(near, "dpm_legacy_bursts")).isOne();
     }
 
     @Test
@@ -97,9 +99,9 @@ class RingsTest {
         Emulated.connect(sender, nearPair(4));
         MemoryRegion own = nearDomain.allocate(8, Access.LOCAL_WRITE, Access.REMOTE_WRITE);
 
-        Emulated.run(sender, new SendRequest().write(source, 0, 8, own.remote(), 0).inline());
+        Requests.run(sender, new SendRequest().write(source, 0, 8, own.remote(), 0).inline());
 
-        assertThat(Emulated.count(near, "dpm_enhanced_bursts")).isZero();
+        assertThat(Devices.count(near, "dpm_enhanced_bursts")).isZero();
     }
 
     /** 128 requests of the largest size fill their ring of nine pages to the last element. */
@@ -116,7 +118,7 @@ class RingsTest {
             sender.postSend(batch, depth);
 
             assertThat(sender.tryPostSend(largest)).isFalse();
-            assertThat(Emulated.take(completions, depth)).containsOnly("0 SUCCESS");
+            assertThat(Requests.take(completions, depth)).containsOnly("0 SUCCESS");
         }
     }
 
@@ -128,7 +130,7 @@ class RingsTest {
 
         assertThatThrownBy(() -> sender.postSend(new SendRequest().read(source, 0, 8, target.remote(), 0).inline()))
                 .hasMessageContaining("Only sends and writes can be inline");
-        Emulated.run(sender, new SendRequest().read(source, 0, 8, target.remote(), 0));
+        Requests.run(sender, new SendRequest().read(source, 0, 8, target.remote(), 0));
 
         assertThat(source.segment().get(JAVA_LONG, 0)).isEqualTo(42);
     }
@@ -149,7 +151,7 @@ class RingsTest {
         receiver.modify(QueuePairChange.to(QueuePairState.ERROR));
 
         assertThat(completed).isEqualTo(2 * 65_534);
-        assertThat(Emulated.take(arrived, 3)).containsExactly("1 WR_FLUSH_ERR", "2 WR_FLUSH_ERR", "3 WR_FLUSH_ERR");
+        assertThat(Requests.take(arrived, 3)).containsExactly("1 WR_FLUSH_ERR", "2 WR_FLUSH_ERR", "3 WR_FLUSH_ERR");
     }
 
     @Test
@@ -160,7 +162,7 @@ class RingsTest {
 
         sender.postSend(new SendRequest().send(source, 0, 8));
 
-        assertThat(Emulated.take(arrived, 1)).containsExactly("1 LOC_PROT_ERR");
+        assertThat(Requests.take(arrived, 1)).containsExactly("1 LOC_PROT_ERR");
     }
 
     /** The completion ring has 128 entries. */
@@ -172,7 +174,7 @@ class RingsTest {
         connectFar(kept);
         connectFar(dropped);
         for (int i = 0; i < 124; i++) {
-            Emulated.run(kept, write(0));
+            Requests.run(kept, write(0));
         }
         for (int id = 1; id <= 4; id++) {
             kept.postSend(write(id));
@@ -187,7 +189,7 @@ class RingsTest {
             dropped.postSend(write(5));
         }
 
-        assertThat(Emulated.take(sent, close ? 4 : 5)).startsWith("1 SUCCESS", "2 SUCCESS", "3 SUCCESS", "4 SUCCESS")
+        assertThat(Requests.take(sent, close ? 4 : 5)).startsWith("1 SUCCESS", "2 SUCCESS", "3 SUCCESS", "4 SUCCESS")
                 .doesNotHaveDuplicates().noneMatch(completion -> completion.startsWith("-"));
         assertThat(sent.poll(Completion::requireSuccess)).isZero();
     }
@@ -200,10 +202,10 @@ class RingsTest {
         receiver.postReceive(new ReceiveRequest().receive().id(1));
         Emulated.connect(sender, receiver);
 
-        Emulated.run(sender, new SendRequest().send());
+        Requests.run(sender, new SendRequest().send());
 
-        assertThat(Emulated.count(far, "early_doorbells_dropped")).isOne();
-        assertThat(Emulated.take(arrived, 1)).containsExactly("1 SUCCESS");
+        assertThat(Devices.count(far, "early_doorbells_dropped")).isOne();
+        assertThat(Requests.take(arrived, 1)).containsExactly("1 SUCCESS");
     }
 
     @Test
@@ -214,16 +216,16 @@ class RingsTest {
         sent.arm();
 
         queuePair.modify(QueuePairChange.to(QueuePairState.ERROR));
-        assertThat(sent.awaitNotification(Emulated.PATIENCE)).isTrue();
+        assertThat(sent.awaitNotification(Requests.PATIENCE)).isTrue();
         queuePair.postReceive(new ReceiveRequest().receive().id(2));
         queuePair.postSend(new SendRequest().send().id(3));
 
-        assertThat(Emulated.take(sent, 3)).containsExactly("1 WR_FLUSH_ERR", "2 WR_FLUSH_ERR", "3 WR_FLUSH_ERR");
+        assertThat(Requests.take(sent, 3)).containsExactly("1 WR_FLUSH_ERR", "2 WR_FLUSH_ERR", "3 WR_FLUSH_ERR");
         queuePair.modify(QueuePairChange.to(QueuePairState.RESET));
         connectFar(queuePair);
         queuePair.postReceive(new ReceiveRequest().receive().id(4));
         queuePair.postSend(write(5));
-        assertThat(Emulated.take(sent, 1)).containsExactly("5 SUCCESS");
+        assertThat(Requests.take(sent, 1)).containsExactly("5 SUCCESS");
         assertThat(sent.poll(Completion::requireSuccess)).isZero();
     }
 
@@ -233,14 +235,14 @@ class RingsTest {
         connectFar(stuck);
         IntStream.rangeClosed(1, 3).forEach(id -> stuck.postSend(new SendRequest().send().id(id)));
         stuck.modify(QueuePairChange.to(QueuePairState.ERROR));
-        assertThat(Emulated.take(sent, 3)).containsExactly("1 WR_FLUSH_ERR", "2 WR_FLUSH_ERR", "3 WR_FLUSH_ERR");
+        assertThat(Requests.take(sent, 3)).containsExactly("1 WR_FLUSH_ERR", "2 WR_FLUSH_ERR", "3 WR_FLUSH_ERR");
 
         QueuePair healthy = nearPair(4);
         connectFar(healthy);
         sent.arm();
         assertThat(sent.awaitNotification(Duration.ZERO)).isFalse();
         healthy.postSend(write(4));
-        assertThat(sent.awaitNotification(Emulated.PATIENCE)).isTrue();
+        assertThat(sent.awaitNotification(Requests.PATIENCE)).isTrue();
     }
 
     private SendRequest write(long id) {

@@ -16,6 +16,7 @@ import io.verbatim.mlx5.abi.UarAbi;
 import io.verbatim.mlx5.layout.UarPage;
 import io.verbatim.mlx5.model.RawContext.Completions;
 import io.verbatim.mlx5.model.RawContext.Uar;
+import io.verbatim.testing.Requests;
 import io.verbatim.uverbs.Field;
 import io.verbatim.uverbs.IoctlMethod;
 import java.lang.foreign.MemorySegment;
@@ -128,7 +129,7 @@ class KernelRefusalTest {
                 context.allocateUar(UarAbi.UNCACHED);
             }
 
-            Emulated.run(ConnectedPair.open(device).client(), new SendRequest().write());
+            Requests.run(ConnectedPair.open(device).client(), new SendRequest().write());
 
             assertThat(device.counters()).containsEntry("send_doorbells", 1L);
             refused("\"UAR pages\" is used up", Emulated::open);
