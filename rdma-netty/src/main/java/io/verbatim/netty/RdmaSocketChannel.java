@@ -5,8 +5,6 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.FileRegion;
-import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
@@ -34,15 +32,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RdmaSocketChannel extends AbstractRdmaChannel implements SocketChannel {
     private final StreamConfig config = new StreamConfig(this);
+    private final StreamReader reader = new StreamReader(this);
     private @Nullable Endpoint endpoint;
     private @Nullable ChannelPromise connecting;
     private volatile @Nullable InetSocketAddress local;
     private volatile @Nullable InetSocketAddress remote;
-    private volatile boolean inputShutdown;
     private volatile boolean outputShutdown;
-    private boolean endDelivered;
-    /** Why writes fail. Set only when the pipeline has had what it can still read. */
-    private @Nullable IOException writeFailure;
 
     /** A channel that has yet to connect. It holds nothing until then. */
     public RdmaSocketChannel() {
@@ -72,7 +67,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
 
     @Override
     public boolean isInputShutdown() {
-        return inputShutdown || !isActive();
+        return reader.isShutDown() || !isActive();
     }
 
     @Override
@@ -94,7 +89,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
     @Override
     public ChannelFuture shutdownInput(ChannelPromise promise) {
         return whenActive(promise, () -> {
-            inputShutdown = true;
+            reader.shutDown();
             endpoint().wake();
             promise.trySuccess();
         });
@@ -118,7 +113,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
     @Override
     public ChannelFuture shutdown(ChannelPromise promise) {
         return whenActive(promise, () -> {
-            inputShutdown = true;
+            reader.shutDown();
             endpoint().wake();
             if (outputShutdown) {
                 promise.trySuccess();
@@ -168,6 +163,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
 
     @Override
     protected void doWrite(ChannelOutboundBuffer messages) throws IOException {
+        IOException writeFailure = reader.writeFailure();
         if (writeFailure != null) {
             throw writeFailure;
         }
@@ -225,6 +221,11 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
         }
     }
 
+    /** Writes what has been flushed and had found no room, or fails it. */
+    void resumeWrites() {
+        ((StreamUnsafe) unsafe()).flush0();
+    }
+
     private Endpoint endpoint() {
         return Objects.requireNonNull(endpoint);
     }
@@ -259,7 +260,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
                 finishConnecting(connecting, endpoint());
             }
             if (isActive()) {
-                serveStream(endpoint());
+                reader.serve(endpoint());
             }
         } catch (RuntimeException | Error failure) {
             // Such as a lack of buffers. Reading on would spin, and a stream cannot skip bytes.
@@ -292,58 +293,6 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
         }
         return new BindException("Cannot connect from " + wanted + ": the device reaches " + opened.peer() + " from "
                 + opened.localAddress() + ". Choose the source with verbatim.device or verbatim.address.");
-    }
-
-    private void serveStream(Endpoint stream) {
-        Inbound inbound = stream.inbound;
-        boolean over = stream.isOver();
-        IOException failure = stream.failure();
-        // As epoll does, a channel that is about to close hands over what it has, asked or not.
-        boolean lastChance = failure != null || (over && config.isAutoClose() && hasFlushedWrites());
-        do {
-            if (inputShutdown) {
-                inbound.discard();
-            } else if (isActive() && inbound.readable() > 0 && (lastChance || wantsToRead())) {
-                StreamReader.read(this, stream);
-            }
-        } while (lastChance && isActive() && inbound.readable() > 0);
-
-        if (over && (lastChance || !config.isAutoClose())) {
-            writeFailure = failure != null ? failure : Failures.brokenPipe(stream.peer());
-        }
-        // A failed write that closes the channel would come before the exception, or take its place.
-        if (failure == null || !config.isAutoClose()) {
-            ((StreamUnsafe) unsafe()).flush0();
-        }
-        if (!isActive()) {
-            return;
-        }
-        if (failure != null) {
-            pipeline().fireExceptionCaught(failure);
-            unsafe().close(voidPromise());
-        } else if (inbound.readable() > 0) {
-            if (wantsToRead()) {
-                stream.wake();
-            }
-        } else if (inbound.hasEnded()) {
-            deliverEnd();
-        }
-    }
-
-    private boolean hasFlushedWrites() {
-        ChannelOutboundBuffer messages = unsafe().outboundBuffer();
-        return messages != null && !messages.isEmpty();
-    }
-
-    private void deliverEnd() {
-        if (!config.isAllowHalfClosure()) {
-            unsafe().close(voidPromise());
-        } else if (!endDelivered) {
-            endDelivered = true;
-            inputShutdown = true;
-            pipeline().fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
-            pipeline().fireUserEventTriggered(ChannelInputShutdownReadComplete.INSTANCE);
-        }
     }
 
     private final class StreamUnsafe extends AbstractUnsafe {
