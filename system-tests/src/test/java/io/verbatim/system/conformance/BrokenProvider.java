@@ -20,7 +20,8 @@ public final class BrokenProvider implements Provider {
     private static final Option<Boolean> REPAIRED =
             Option.flag("repaired", "Keeps the wiretap, and leaves the defect out", false);
     private static final Option<Optional<Long>> BUFFERS = Option
-            .longInteger("buffers", "Lowers the limits of buffers to this, and of inline bytes to 8", 1, 1, 4).optional();
+            .longInteger("buffers", "Lowers the limits of buffers to this, and of inline bytes to 8", 1, 1, 4)
+            .optional();
 
     static Configuration with(Defect defect) {
         return Configuration.empty().with("provider", "broken").with("defect", defect.name());

@@ -1,5 +1,7 @@
 package io.verbatim.system.conformance;
 
+import io.verbatim.spi.CompletionQueueOwner;
+import io.verbatim.spi.CompletionQueueSetup;
 import io.verbatim.spi.Provider;
 import java.lang.reflect.Array;
 import java.lang.reflect.InvocationHandler;
@@ -80,6 +82,11 @@ final class Wiretap {
             Object[] crossed = (Object[]) Array.newInstance(type.getComponentType(), array.length);
             Arrays.setAll(crossed, i -> cross(type.getComponentType(), array[i]));
             return crossed;
+        }
+        if (value instanceof CompletionQueueSetup setup) {
+            CompletionQueueSetup crossed = CompletionQueueSetup.of(setup.capacity(),
+                    (CompletionQueueOwner) cross(CompletionQueueOwner.class, setup.owner()));
+            return setup.singleThreaded() ? crossed.withoutLocks() : crossed;
         }
         if (value == null || !isSpi(type)) {
             return value;
