@@ -8,6 +8,7 @@ import io.verbatim.conformance.Report;
 import io.verbatim.conformance.Result;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -84,8 +85,12 @@ final class ConformanceCommand extends Subcommand {
     /** Checked first, so that a mistyped path does not cost a whole run. */
     private static void requireWritable(Path file) {
         Path folder = file.toAbsolutePath().getParent();
-        if (folder == null || !Files.isDirectory(folder) || !Files.isWritable(folder) || Files.isDirectory(file)) {
-            throw new CommandFailure("Cannot write the report to " + file + ": name a file in a writable folder.");
+        boolean writable = Files.exists(file, LinkOption.NOFOLLOW_LINKS)
+                ? Files.isWritable(file) && !Files.isDirectory(file)
+                : folder != null && Files.isDirectory(folder) && Files.isWritable(folder);
+        if (!writable) {
+            throw new CommandFailure("Cannot write the report to " + file
+                    + ": name a writable file, or a new one in a writable folder.");
         }
     }
 

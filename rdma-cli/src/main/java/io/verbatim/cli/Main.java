@@ -1,6 +1,7 @@
 package io.verbatim.cli;
 
 import io.verbatim.VerbsException;
+import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -28,7 +29,9 @@ public final class Main {
     }
 
     public static void main(String[] arguments) {
-        System.exit(commandLine().execute(arguments));
+        // Unlike picocli's own writer, this one shows a failure of the stream.
+        PrintWriter output = new PrintWriter(System.out, true, System.out.charset());
+        System.exit(commandLine().setOut(output).execute(arguments));
     }
 
     static CommandLine commandLine() {

@@ -26,6 +26,11 @@ final class Mistakes {
             if (!option && command.getParent() != null) {
                 return "Unexpected argument '" + word + "'.";
             }
+            String name = word.replaceFirst("=.*", "");
+            if (command.getSubcommands().values().stream()
+                    .anyMatch(each -> each.getCommandSpec().optionsMap().containsKey(name))) {
+                return "The option '" + name + "' goes after the command.";
+            }
             List<String> guesses = new UnmatchedArgumentException(command, List.of(word)).getSuggestions();
             return "Unknown " + (option ? "option" : "command") + " '" + word + "'."
                     + (option && !guesses.isEmpty() ? " Did you mean " + String.join(" or ", guesses) + "?" : "");

@@ -102,11 +102,9 @@ final class PerfCommand extends Subcommand {
         if (second) {
             SecondProcess.followParent();
         }
-        try (Device opened = listen == null || listen.getAddress().isAnyLocalAddress()
-                ? providers.open(configuration())
-                : providers.open(configuration(), listen.getAddress())) {
+        try (Device opened = listen == null ? providers.open(configuration()) : openToListen(providers, listen)) {
             Listener listener = listen == null ? opened.listen() : opened.listen(listen);
-            progress("Listening at " + HostAndPort.format(listener.address()) + " on " + opened + ".");
+            announce(listener, opened);
             PerfServer accepted = PerfServer.accept(listener, arena, only, Duration.ofSeconds(timeout));
             listener.close();
             accepted.serve();

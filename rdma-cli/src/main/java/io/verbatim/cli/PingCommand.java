@@ -78,6 +78,9 @@ final class PingCommand extends Subcommand {
                 long took = TimeUnit.NANOSECONDS.toMicros(System.nanoTime() - start);
                 micros.accept(took);
                 say("%d bytes from %s: seq=%d time=%d us".formatted(bytes, HostAndPort.format(peer), sequence, took));
+                if (pings == 0) {
+                    requireOutput();
+                }
             }
             link.disconnect();
             say("%s: %d pings came back unchanged; min/mean/max %d/%.0f/%d us".formatted(opened, pings, micros.getMin(),
@@ -89,11 +92,9 @@ final class PingCommand extends Subcommand {
 
     private void serve(ProviderRegistry providers, InetSocketAddress address, ConnectionOptions options)
             throws InterruptedException {
-        try (Device opened = address.getAddress().isAnyLocalAddress()
-                ? providers.open(configuration())
-                : providers.open(configuration(), address.getAddress())) {
+        try (Device opened = openToListen(providers, address)) {
             Listener listener = opened.listen(address);
-            progress("Listening at " + HostAndPort.format(listener.address()) + " on " + opened + ".");
+            announce(listener, opened);
             ConnectionRequest request = listener.awaitRequest(ChronoUnit.FOREVER.getDuration()).orElseThrow();
             PingLink link = PingLink.establish(opened, options,
                     (domain, shape) -> request.prepare(domain, shape, options));

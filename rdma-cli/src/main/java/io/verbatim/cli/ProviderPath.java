@@ -11,6 +11,9 @@ final class ProviderPath {
     }
 
     static Path check(String entry) {
+        if (entry.isEmpty()) {
+            throw new CommandFailure("--provider-path has an empty entry. Name a jar or a folder.");
+        }
         Path path = Path.of(entry);
         if (Files.isDirectory(path)) {
             return path;

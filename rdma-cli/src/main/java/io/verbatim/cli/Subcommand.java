@@ -3,11 +3,14 @@ package io.verbatim.cli;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.verbatim.Configuration;
+import io.verbatim.Device;
+import io.verbatim.Listener;
 import io.verbatim.ProviderRegistry;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -116,13 +119,13 @@ abstract class Subcommand implements Callable<Integer> {
     /** A line for people, which {@code --json} leaves out. */
     final void say(String line) {
         if (!json) {
-            Objects.requireNonNull(spec).commandLine().getOut().println(line);
+            output().println(line);
         }
     }
 
     /** A line on how things are going. With {@code --json} it goes to standard error. */
     final void progress(String line) {
-        (json ? errors() : Objects.requireNonNull(spec).commandLine().getOut()).println(line);
+        (json ? errors() : output()).println(line);
     }
 
     final PrintWriter errors() {
@@ -133,16 +136,39 @@ abstract class Subcommand implements Callable<Integer> {
     final void emit(Object result) {
         if (json) {
             try {
-                Objects.requireNonNull(spec).commandLine().getOut()
-                        .println(new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(result));
+                output().println(new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(result));
             } catch (JsonProcessingException failure) {
                 throw new UncheckedIOException(failure);
             }
+            requireOutput();
         }
+    }
+
+    /** Java ignores SIGPIPE, and a writer keeps its failures to itself. */
+    final void requireOutput() {
+        if (output().checkError()) {
+            throw new CommandFailure("Cannot write to standard output: it is closed or full.");
+        }
+    }
+
+    /** The device that has that address, or the configured one for the wildcard. */
+    final Device openToListen(ProviderRegistry providers, InetSocketAddress address) {
+        return address.getAddress().isAnyLocalAddress()
+                ? providers.open(configuration())
+                : providers.open(configuration(), address.getAddress());
+    }
+
+    /** {@link SecondProcess} waits for this line. */
+    final void announce(Listener listener, Device opened) {
+        progress("Listening at " + HostAndPort.format(listener.address()) + " on " + opened + ".");
     }
 
     final ParameterException mistake(String message) {
         return new ParameterException(Objects.requireNonNull(spec).commandLine(), message);
+    }
+
+    private PrintWriter output() {
+        return Objects.requireNonNull(spec).commandLine().getOut();
     }
 
     private static Configuration withOption(Configuration configuration, String key, @Nullable String value) {

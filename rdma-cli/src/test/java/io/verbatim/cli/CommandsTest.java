@@ -7,6 +7,7 @@ import io.verbatim.Configuration;
 import io.verbatim.ProviderInfo;
 import io.verbatim.Rdma;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -97,6 +98,23 @@ class CommandsTest {
         assertThat(report).content().contains("<testcase");
     }
 
+    @Test
+    void aReportBehindABrokenLinkIsRefusedBeforeTheRun(@TempDir Path folder) throws IOException {
+        Path link = Files.createSymbolicLink(folder.resolve("report.xml"), folder.resolve("gone/report.xml"));
+        Run run = Run.of("conformance --provider sim --only 1.1 --report " + link);
+
+        assertThat(run.err()).contains("name a writable file").hasLineCount(1);
+        assertThat(run.out()).isEmpty();
+    }
+
+    @Test
+    void aResultThatCannotBeWrittenIsAFailure() {
+        Run run = Run.withClosedOutput("providers --json");
+
+        assertThat(run.status()).isEqualTo(Main.FAILURE);
+        assertThat(run.err()).contains("standard output").hasLineCount(1);
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             demo --provder sim                       | 2 | --provder
@@ -115,6 +133,12 @@ class CommandsTest {
             ping                                     | 2 | --listen
             ping 127.0.0.1                           | 2 | HOST:PORT
             ping 127.0.0.1:70000                     | 2 | HOST:PORT
+            demo --provider sim --set link=iwarp --set pcap=no-such/a.pcap | 1 | its folder does not exist
+            ping 127.0.0:1                           | 2 | '127.0.0' is not an IPv4 address
+            ping --listen 127.0.0.010:0              | 2 | not an IPv4 address
+            --provider=sim demo                      | 2 | '--provider' goes after the command
+            demo --provider-path=                    | 1 | empty entry
+            conformance --provider sim --peer link=iwarp | 1 | verbatim.link=iwarp
             ping 127.0.0.1:1 --size 8                | 2 | --size
             ping 127.0.0.1:1 --provider sim          | 1 | 127.0.0.1:1
             plan --provider sim                      | 2 | --queue-pairs

@@ -20,6 +20,15 @@ class PingTest {
     }
 
     @Test
+    void anEndlessPingEndsWhenNobodyReadsIt() throws Exception {
+        Server server = Server.start("ping --provider sim");
+
+        assertThat(Run.withClosedOutput("ping --provider sim --count 0 " + server.address().get()).err())
+                .contains("standard output");
+        assertThat(server.run().get().out()).contains("served 1 pings");
+    }
+
+    @Test
     void aServerRefusesAPingLargerThanItsBuffer() throws Exception {
         Server server = Server.start("ping --provider sim --size 64");
 

@@ -14,8 +14,19 @@ record Run(int status, String out, String err) {
     }
 
     static Run of(String line, StringWriter out) {
+        return of(line, out, new PrintWriter(out, true));
+    }
+
+    static Run withClosedOutput(String line) {
+        StringWriter out = new StringWriter();
+        PrintWriter closed = new PrintWriter(out);
+        closed.close();
+        return of(line, out, closed);
+    }
+
+    private static Run of(String line, StringWriter out, PrintWriter writer) {
         StringWriter err = new StringWriter();
-        int status = Main.commandLine().setOut(new PrintWriter(out, true)).setErr(new PrintWriter(err, true))
+        int status = Main.commandLine().setOut(writer).setErr(new PrintWriter(err, true))
                 .execute(line.isEmpty() ? new String[0] : line.split(" "));
         return new Run(status, out.toString(), err.toString());
     }

@@ -1,6 +1,7 @@
 package io.verbatim.conformance;
 
 import static io.verbatim.VerbsException.Reason.CLOSED;
+import static io.verbatim.VerbsException.Reason.CONFIGURATION;
 import static io.verbatim.VerbsException.Reason.INVALID_STATE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -24,6 +25,7 @@ final class Run {
     private static final int STACK_LINES = 8;
     /** Where a device model counts what real hardware might have let pass, or not. */
     private static final String FAULTS = "device_faults";
+    private static final String LINK = "link";
 
     /** One result to come. */
     record Step(String name, Rule rule, Supplier<Result> action) {
@@ -46,6 +48,7 @@ final class Run {
         }
         if (setup.peer() != null) {
             try (Device opened = providers.open(setup.peer())) {
+                requireOneLink(device, opened.info());
                 ends.add(opened.capabilities());
             }
         }
@@ -53,6 +56,16 @@ final class Run {
         catalog.strayDeviations().forEach(stray -> steps.add(new Step(stray.name(), stray.rule(), () -> stray)));
         catalog.select(setup.selectors())
                 .forEach(each -> steps.add(new Step(each.name(), each.rule(), () -> judge(each))));
+    }
+
+    /** Otherwise each of hundreds of cases would wait out its patience. Only a software adapter names its link. */
+    private static void requireOneLink(DeviceInfo near, DeviceInfo far) {
+        String nearLink = near.details().get(LINK);
+        String farLink = far.details().get(LINK);
+        if (nearLink != null && farLink != null && !nearLink.equals(farLink)) {
+            throw new VerbsException(CONFIGURATION, "The device has verbatim.link=" + nearLink + " and its peer"
+                    + " verbatim.link=" + farLink + ", so they cannot reach each other. Give both the same.");
+        }
     }
 
     List<Step> steps() {

@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
@@ -61,7 +63,7 @@ public final class PcapFile {
                 throw refused;
             }
         } catch (IOException refused) {
-            throw new VerbsException(Reason.UNAVAILABLE, "Cannot capture to " + wanted + ": " + refused
+            throw new VerbsException(Reason.UNAVAILABLE, "Cannot capture to " + wanted + ": " + describe(refused)
                     + ". Name a file in a folder that exists and that you may write to.", refused);
         }
     }
@@ -101,6 +103,15 @@ public final class PcapFile {
             file.close();
             throw refused;
         }
+    }
+
+    /** The JDK's message for the two usual causes is only the path. */
+    private static String describe(IOException refused) {
+        return switch (refused) {
+            case NoSuchFileException _ -> "its folder does not exist";
+            case AccessDeniedException _ -> "permission is denied";
+            default -> String.valueOf(refused.getMessage());
+        };
     }
 
     private static VerbsException busy(Path path) {
