@@ -1,5 +1,7 @@
 package io.verbatim.softnic.adapter;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import io.verbatim.Access;
 import io.verbatim.CompletionStatus;
 import io.verbatim.Operation;
@@ -77,8 +79,9 @@ final class DirectRequests {
             return false;
         }
         if (request.inlineBytes > 0) {
-            return request.bufferCount == 0
-                    && write(request.staging, 0, request.inlineBytes, message.remoteKey, message.remoteAddress);
+            return request.bufferCount == 0 && (request.holdsWord
+                    ? writeWord(request.word, message.remoteKey, message.remoteAddress)
+                    : write(request.staging, 0, request.inlineBytes, message.remoteKey, message.remoteAddress));
         }
         return request.bufferCount == 1 && write(request.firstKey, request.firstAddress, request.firstLength,
                 message.remoteKey, message.remoteAddress);
@@ -107,6 +110,21 @@ final class DirectRequests {
         }
         try {
             return Buffers.tryCopy(source, offset, target.memory(), address - target.start(), length);
+        } finally {
+            peer.leave();
+        }
+    }
+
+    private boolean writeWord(long word, int key, long address) {
+        PeerMemory.Region target = peer.find(key, address, Long.BYTES, Access.REMOTE_WRITE);
+        if (target == null || !peer.enter()) {
+            return false;
+        }
+        try {
+            target.memory().set(JAVA_LONG_UNALIGNED, address - target.start(), word);
+            return true;
+        } catch (IllegalStateException gone) {
+            return false;
         } finally {
             peer.leave();
         }

@@ -55,6 +55,7 @@ public final class Requester {
                     break;
                 }
                 if (!express.writeAtOnce(request)) {
+                    request.stageWord();
                     backlog.append();
                     resume();
                 }

@@ -1,5 +1,7 @@
 package io.verbatim.softnic.adapter;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import io.verbatim.Access;
 import io.verbatim.CompletionStatus;
 import io.verbatim.Operation;
@@ -23,6 +25,9 @@ public final class SendEntry extends Entry implements SendDescriptor {
     boolean fenced;
     boolean bigEndianResult;
     int inlineBytes;
+    /** Whether its inline data is {@link #word} and not yet staged. A flag or a counter may then never need to be. */
+    boolean holdsWord;
+    long word;
     int regionKey;
     long windowLength;
     final Set<Access> windowAccess = EnumSet.noneOf(Access.class);
@@ -62,6 +67,7 @@ public final class SendEntry extends Entry implements SendDescriptor {
         fenced = false;
         bigEndianResult = false;
         inlineBytes = 0;
+        holdsWord = false;
         windowAccess.clear();
     }
 
@@ -93,11 +99,27 @@ public final class SendEntry extends Entry implements SendDescriptor {
 
     @Override
     public void addInline(MemorySegment source, long offset, int length) {
+        if (length == Long.BYTES && inlineBytes == 0) {
+            word = source.get(JAVA_LONG_UNALIGNED, offset);
+            holdsWord = true;
+            inlineBytes = length;
+            return;
+        }
         Objects.checkFromIndexSize(offset, length, source.byteSize());
         if (length > 0) {
+            stageWord();
             reserveStaging((long) inlineBytes + length);
             Buffers.copy(source, offset, staging, inlineBytes, length);
             inlineBytes += length;
+        }
+    }
+
+    /** Sees to it that {@link #staging} has the inline data. */
+    void stageWord() {
+        if (holdsWord) {
+            reserveStaging(Long.BYTES);
+            staging.set(JAVA_LONG_UNALIGNED, 0, word);
+            holdsWord = false;
         }
     }
 
