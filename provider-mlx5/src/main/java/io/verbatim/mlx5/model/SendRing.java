@@ -85,7 +85,7 @@ final class SendRing implements Chip.Queue {
         }
         send.tag(head);
         long at = offset(fetched);
-        String broken = decoder.decodeShortWrite(at, head, send) ? null : decoder.decode(at, head, send);
+        String broken = decoder.decodeShortWrite(ring, at, head, send) ? null : decoder.decode(at, head, send);
         if (broken != null) {
             report(broken, head);
             send.fail(CompletionStatus.LOC_QP_OP_ERR);

@@ -34,8 +34,12 @@ final class WqeDecoder {
         this.variant = variant;
     }
 
-    /** The short way for a flawless write of one segment, within one block. For any other WQE it does nothing. */
-    boolean decodeShortWrite(long start, long head, SendDescriptor send) {
+    /**
+     * The short way for a flawless write of one segment, within one block. For any other WQE it does nothing.
+     *
+     * @param ring the caller's reference to it, which the JIT has checked already
+     */
+    boolean decodeShortWrite(MemorySegment ring, long start, long head, SendDescriptor send) {
         int size = ControlSegment.size(head);
         if (ControlSegment.opcode(head) != Wqe.WRITE || size > Wqe.BLOCK_SIZE || type == QueuePairType.UD) {
             return false;
@@ -49,7 +53,7 @@ final class WqeDecoder {
                 : size != REMOTE_END + ScatterList.ENTRY_SIZE) {
             return false;
         }
-        decodeFlags(start, send);
+        decodeFlags(ring, start, send);
         send.remote(RemoteAddressSegment.address(ring, remote), RemoteAddressSegment.key(ring, remote));
         if (inline) {
             send.addInline(ring, payload + InlineSegment.HEADER_SIZE, length);
@@ -64,7 +68,7 @@ final class WqeDecoder {
     String decode(long start, long head, SendDescriptor send) {
         int opcode = ControlSegment.opcode(head);
         long end = start + ControlSegment.size(head);
-        decodeFlags(start, send);
+        decodeFlags(ring, start, send);
         if (opcode == Wqe.NOP) {
             return null;
         }
@@ -96,7 +100,7 @@ final class WqeDecoder {
                 : decodePayload(at, end, operation != Operation.READ, send);
     }
 
-    private void decodeFlags(long start, SendDescriptor send) {
+    private static void decodeFlags(MemorySegment ring, long start, SendDescriptor send) {
         int flags = ControlSegment.flags(ring, start);
         send.flags((flags & ControlSegment.SIGNALED) != 0, (flags & ControlSegment.SOLICITED) != 0,
                 (flags & ControlSegment.FENCE) != 0);
