@@ -44,6 +44,24 @@ final class WqeEncoder {
 
     /** Returns the size of the WQE, which begins at byte {@code start}. */
     int encode(SendWork request, int opcode, int start) {
+        int length = opcode == Wqe.WRITE && request.inline() && request.bufferCount() == 1 ? request.length(0) : 0;
+        return length > 0 && length <= Wqe.CHUNK_SIZE - REMOTE_END - InlineSegment.HEADER_SIZE
+                ? encodeShortInlineWrite(request, start, length)
+                : encodeAny(request, opcode, start);
+    }
+
+    /** It ends in the first chunk, for which the barrier before the owner word is enough. */
+    private int encodeShortInlineWrite(SendWork request, long at, int length) {
+        int size = REMOTE_END + (int) InlineSegment.size(length);
+        ControlSegment.encodeSize(ring, at, size, request.fenced());
+        ControlSegment.encodeFlags(ring, at, flags(request), 0);
+        RemoteAddressSegment.encode(ring, at + ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
+        InlineSegment.encodeHeaderInFirstChunk(ring, at + REMOTE_END, length);
+        request.copyInline(0, 0, ring, at + REMOTE_END + InlineSegment.HEADER_SIZE, length);
+        return size;
+    }
+
+    private int encodeAny(SendWork request, int opcode, int start) {
         int flags = flags(request);
         int at;
         if (opcode == Wqe.WRITE || opcode == Wqe.READ) {
@@ -143,17 +161,6 @@ final class WqeEncoder {
     }
 
     private int encodeInline(SendWork request, int from) {
-        int length = request.bufferCount() == 1 ? request.length(0) : 0;
-        if (length == 0 || length > Wqe.CHUNK_SIZE - (from & CHUNK_MASK) - InlineSegment.HEADER_SIZE) {
-            return encodeInlinePieces(request, from);
-        }
-        // Setting the loops up would cost more than one short copy.
-        request.copyInline(0, 0, ring, (long) from + InlineSegment.HEADER_SIZE, length);
-        InlineSegment.encodeHeader(ring, from, length);
-        return from + (int) InlineSegment.size(length);
-    }
-
-    private int encodeInlinePieces(SendWork request, int from) {
         int header = from;
         int at = header + InlineSegment.HEADER_SIZE;
         for (int buffer = 0; buffer < request.bufferCount(); buffer++) {

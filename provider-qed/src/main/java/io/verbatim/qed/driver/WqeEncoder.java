@@ -45,7 +45,10 @@ final class WqeEncoder {
 
     /** Appends a request, and returns its control word. */
     int encode(SendWork request) {
-        return isSimple(request) ? encodeSimple(request) : encodeAny(request);
+        if (isSimple(request)) {
+            return encodeSimple(request);
+        }
+        return isShortInlineWrite(request) ? encodeShortInlineWrite(request) : encodeAny(request);
     }
 
     /** Whether it is a write or read of one buffer, and its WQE ends before the ring does. */
@@ -67,6 +70,27 @@ final class WqeEncoder {
         SendWqe.setGather(ring, at + 2 * Chain.ELEMENT, request.address(0), length, request.key(0));
         previousSize = SIMPLE_ELEMENTS;
         position = header + SIMPLE_ELEMENTS * Chain.ELEMENT;
+        return control;
+    }
+
+    /** Whether its one buffer fits an element, and its WQE ends before the ring does. */
+    private boolean isShortInlineWrite(SendWork request) {
+        return request.operation() == Operation.WRITE && request.inline() && request.bufferCount() == 1
+                && request.length(0) > 0 && request.length(0) <= Chain.ELEMENT
+                && position < chain.bytes() - SIMPLE_ELEMENTS * Chain.ELEMENT;
+    }
+
+    private int encodeShortInlineWrite(SendWork request) {
+        int length = request.length(0);
+        int control = SendWqe.control(SendWqe.WRITE, flags(request) | SendWqe.INLINE, SIMPLE_ELEMENTS, previousSize);
+        long at = position;
+        SendWqe.setLength(ring, at, length);
+        SendWqe.setRemote(ring, at + Chain.ELEMENT, request.remoteAddress(), request.remoteKey());
+        request.copyInline(0, 0, ring, at + 2 * Chain.ELEMENT, length);
+        SendWqe.reverseInline(ring, at + 2 * Chain.ELEMENT);
+        SendWqe.setControl(ring, at, control);
+        previousSize = SIMPLE_ELEMENTS;
+        position += SIMPLE_ELEMENTS * Chain.ELEMENT;
         return control;
     }
 
@@ -124,16 +148,6 @@ final class WqeEncoder {
     }
 
     private int inline(SendWork request, int first, int length) {
-        if (request.bufferCount() != 1 || length == 0 || length > Chain.ELEMENT) {
-            return inlinePieces(request, first, length);
-        }
-        // Setting the loops up would cost more than one short copy.
-        request.copyInline(0, 0, ring, first, length);
-        SendWqe.reverseInline(ring, first);
-        return 1;
-    }
-
-    private int inlinePieces(SendWork request, int first, int length) {
         for (int i = 0, at = first; i < request.bufferCount(); i++) {
             int bytes = request.length(i);
             int beforeEnd = Math.min(bytes, chain.bytes() - at);
