@@ -98,11 +98,19 @@ class AtomicsTest {
 
     /** Linux clears ATE if the queue pair can serve no read or atomic at once. */
     @ParameterizedTest
-    @CsvSource({"REMOTE_ATOMIC, REMOTE_ATOMIC, 1, SUCCESS", "REMOTE_WRITE, REMOTE_ATOMIC, 1, REM_ACCESS_ERR",
-            "REMOTE_ATOMIC, REMOTE_WRITE, 1, REM_INV_REQ_ERR", "REMOTE_ATOMIC, REMOTE_ATOMIC, 0, REM_INV_REQ_ERR"})
-    void theTargetNeedsAtomicEnAndAte(Access region, Access served, int responderDepth, CompletionStatus expected)
-            throws InterruptedException {
-        try (Device device = Emulated.open("")) {
+    @CsvSource(textBlock = """
+            hip08, REMOTE_ATOMIC, REMOTE_ATOMIC, 1, SUCCESS
+            hip08, REMOTE_WRITE,  REMOTE_ATOMIC, 1, REM_ACCESS_ERR
+            hip08, REMOTE_ATOMIC, REMOTE_WRITE,  1, REM_INV_REQ_ERR
+            hip08, REMOTE_ATOMIC, REMOTE_ATOMIC, 0, REM_INV_REQ_ERR
+            hip09, REMOTE_ATOMIC, REMOTE_ATOMIC, 1, SUCCESS
+            hip09, REMOTE_WRITE,  REMOTE_ATOMIC, 1, REM_ACCESS_ERR
+            hip09, REMOTE_ATOMIC, REMOTE_WRITE,  1, REM_INV_REQ_ERR
+            hip09, REMOTE_ATOMIC, REMOTE_ATOMIC, 0, REM_INV_REQ_ERR
+            """)
+    void theTargetNeedsAtomicEnAndAte(String revision, Access region, Access served, int responderDepth,
+            CompletionStatus expected) throws InterruptedException {
+        try (Device device = Emulated.open("revision=" + revision)) {
             ProtectionDomain domain = device.allocateDomain();
             MemoryRegion memory = domain.allocate(16, Access.LOCAL_WRITE, region);
             QueuePair queuePair = domain.createQueuePair(QueuePairSpec.reliable(device.createCompletionQueue(256)));
