@@ -74,12 +74,14 @@ final class QedCompletionQueue extends UverbsCompletionQueue {
                 given += softwareFlush.poll(sink, limit - given);
                 break;
             }
+            // Read together, so that the JIT checks the ring once for both.
+            int sendsConsumed = Cqe.sendsConsumed(ring, position);
             QedQueuePair queuePair = handles.find(Cqe.handle(ring, position));
             if (queuePair == null) {
                 throw dropImpossibleEntry();
             }
             given += Cqe.type(tail) == Cqe.REQUESTER
-                    ? completeSends(queuePair.sends, tail, sink, limit - given)
+                    ? completeSends(queuePair.sends, sendsConsumed, tail, sink, limit - given)
                     : completeReceives(queuePair, tail, sink, limit - given);
         }
         if (consumed != before) {
@@ -131,12 +133,12 @@ final class QedCompletionQueue extends UverbsCompletionQueue {
         }
     }
 
-    private int completeSends(SendQueue sends, int tail, CompletionSink sink, int limit) {
-        int end = sends.widen(Cqe.sendsConsumed(ring, position));
+    private int completeSends(SendQueue sends, int sendsConsumed, int tail, CompletionSink sink, int limit) {
+        int end = sends.widen(sendsConsumed);
         if (!sends.hasPosted(end)) {
             throw dropImpossibleEntry();
         }
-        if (Cqe.status(tail) == Statuses.OK && end == sends.retired() + 1 && trace == null) {
+        if (limit > 1 && Cqe.status(tail) == Statuses.OK && end == sends.retired() + 1 && trace == null) {
             int most = Math.min(limit, (ringBytes - position) / Cqe.SIZE);
             int count = sends.completeInARow(most == 1 ? 1 : Cqe.countSendsInARow(ring, position, most), sink);
             if (count > 0) {
