@@ -99,13 +99,7 @@ public final class Mmio implements AutoCloseable {
     public void storeLine(long offset, long word0, long word1, long word2, long word3, long word4, long word5,
             long word6, long word7) {
         if (sink != null) {
-            store64LittleEndian(offset, word0);
-            store64LittleEndian(offset + 8, word1);
-            store64LittleEndian(offset + 16, word2);
-            store64LittleEndian(offset + 24, word3);
-            store64LittleEndian(offset + 32, word4);
-            store64LittleEndian(offset + 40, word5);
-            store64LittleEndian(offset + 48, word6);
+            storeSevenWords(offset, word0, word1, word2, word3, word4, word5, word6);
             store64LittleEndian(offset + 56, word7);
             return;
         }
@@ -119,6 +113,29 @@ public final class Mmio implements AutoCloseable {
         DOUBLE_WORD.setOpaque(line, 40L, word5);
         DOUBLE_WORD.setOpaque(line, 48L, word6);
         DOUBLE_WORD.setOpaque(line, 56L, word7);
+    }
+
+    /** Like {@link #storeLine}, without the last word. A count for an argument would double the cost of both. */
+    public void storeSevenWords(long offset, long word0, long word1, long word2, long word3, long word4, long word5,
+            long word6) {
+        if (sink != null) {
+            store64LittleEndian(offset, word0);
+            store64LittleEndian(offset + 8, word1);
+            store64LittleEndian(offset + 16, word2);
+            store64LittleEndian(offset + 24, word3);
+            store64LittleEndian(offset + 32, word4);
+            store64LittleEndian(offset + 40, word5);
+            store64LittleEndian(offset + 48, word6);
+            return;
+        }
+        MemorySegment words = page.asSlice(offset, LINE_BYTES - Long.BYTES);
+        DOUBLE_WORD.setOpaque(words, 0L, word0);
+        DOUBLE_WORD.setOpaque(words, 8L, word1);
+        DOUBLE_WORD.setOpaque(words, 16L, word2);
+        DOUBLE_WORD.setOpaque(words, 24L, word3);
+        DOUBLE_WORD.setOpaque(words, 32L, word4);
+        DOUBLE_WORD.setOpaque(words, 40L, word5);
+        DOUBLE_WORD.setOpaque(words, 48L, word6);
     }
 
     /**

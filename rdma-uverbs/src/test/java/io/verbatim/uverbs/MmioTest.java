@@ -52,6 +52,16 @@ class MmioTest {
         assertThat(wide.asSlice(8).toArray(ValueLayout.JAVA_BYTE)).isEqualTo(bytes);
     }
 
+    @Test
+    void sevenWordsLeaveTheEighthAlone() {
+        MemorySegment wide = Arena.ofAuto().allocate(72, Long.BYTES).fill((byte) -1);
+
+        Mmio.mapped(wide, arena::close).storeSevenWords(8, 1, 2, 3, 4, 5, 6, 7);
+
+        assertThat(wide.toArray(ValueLayout.JAVA_LONG.withOrder(ByteOrder.LITTLE_ENDIAN)))
+                .containsExactly(-1, 1, 2, 3, 4, 5, 6, 7, -1);
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aMisalignedOutOfRangeOrLateStoreThrows(boolean emulated) {

@@ -16,6 +16,9 @@ final class DpmWindow {
     /** What a push returns if it stored nothing. No header is 0. */
     static final long NOT_PUSHED = 0;
     private static final int NEVER = -1;
+    /** A request with one buffer. */
+    private static final int USUAL_ELEMENTS = SendWqe.FIXED_ELEMENTS + 1;
+    private static final int USUAL_BYTES = USUAL_ELEMENTS * Chain.ELEMENT;
 
     private final Mmio page;
     private final int legacyLimit;
@@ -50,11 +53,10 @@ final class DpmWindow {
         try {
             int elements = SendWqe.size(control);
             long header = Dpm.legacyHeader(doorbell, elements);
-            page.store64LittleEndian(0, header);
-            int offset = Long.BYTES;
-            for (int i = 0, at = wqe; i < elements; i++, at = chain.next(at)) {
-                offset = put(offset, Long.reverseBytes(chain.word(at)));
-                offset = put(offset, Long.reverseBytes(chain.word(at + Long.BYTES)));
+            if (elements == USUAL_ELEMENTS && wqe <= chain.bytes() - USUAL_BYTES && transactionMask >= USUAL_BYTES) {
+                putUsualWqe(header, chain, wqe);
+            } else {
+                putWqe(header, chain, wqe, elements);
             }
             page.flush();
             return header;
@@ -77,6 +79,26 @@ final class DpmWindow {
         } finally {
             busy.setRelease(false);
         }
+    }
+
+    private void putWqe(long header, Chain chain, int wqe, int elements) {
+        page.store64LittleEndian(0, header);
+        int offset = Long.BYTES;
+        for (int i = 0, at = wqe; i < elements; i++, at = chain.next(at)) {
+            offset = put(offset, reversed(chain, at));
+            offset = put(offset, reversed(chain, at + Long.BYTES));
+        }
+    }
+
+    /** What {@link #putWqe} does for one that neither wraps nor spans transactions, in a straight line. */
+    private void putUsualWqe(long header, Chain chain, int wqe) {
+        page.storeSevenWords(0, header, reversed(chain, wqe), reversed(chain, wqe + 8),
+                reversed(chain, wqe + 16), reversed(chain, wqe + 24), reversed(chain, wqe + 32),
+                reversed(chain, wqe + 40));
+    }
+
+    private static long reversed(Chain chain, int at) {
+        return Long.reverseBytes(chain.word(at));
     }
 
     /** Works on big-endian words, which is what the ring's reversed inline data reads as. */
