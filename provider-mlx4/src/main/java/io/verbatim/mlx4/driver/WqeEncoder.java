@@ -50,14 +50,14 @@ final class WqeEncoder {
                 : encodeAny(request, opcode, start);
     }
 
-    /** It ends in the first chunk, for which the barrier before the owner word is enough. */
+    /** It ends in the first chunk, so it has one segment and needs no loop. */
     private int encodeShortInlineWrite(SendWork request, long at, int length) {
         int size = REMOTE_END + (int) InlineSegment.size(length);
-        ControlSegment.encodeSize(ring, at, size, request.fenced());
         ControlSegment.encodeFlags(ring, at, flags(request), 0);
         RemoteAddressSegment.encode(ring, at + ControlSegment.SIZE, request.remoteAddress(), request.remoteKey());
-        InlineSegment.encodeHeaderInFirstChunk(ring, at + REMOTE_END, length);
         request.copyInline(0, 0, ring, at + REMOTE_END + InlineSegment.HEADER_SIZE, length);
+        ControlSegment.encodeSize(ring, at, size, request.fenced());
+        InlineSegment.encodeHeader(ring, at + REMOTE_END, length);
         return size;
     }
 

@@ -41,11 +41,6 @@ public final class InlineSegment {
         HEADER.setOpaque(ring, at, FLAG | length);
     }
 
-    /** With no barrier: the adapter takes nothing from that chunk until its owner word is valid. */
-    public static void encodeHeaderInFirstChunk(MemorySegment ring, long at, int length) {
-        ring.set(BE32, at, FLAG | length);
-    }
-
     public static boolean isAt(MemorySegment ring, long at) {
         return (ring.get(BE32, at) & FLAG) != 0;
     }
