@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides who reads a device's rings. One thread at a time has the turn. While polling threads keep up, peers make no
@@ -41,28 +42,30 @@ final class Progress {
             return false;
         }
         boolean thorough = --pollsUntilThorough < 0;
-        return (thorough || seemsBusy(all)) && tryTurn() && pollWithTurn(thorough);
-    }
-
-    /** Most polls find nothing, and need no turn to see that. */
-    private boolean seemsBusy(Session[] all) {
+        if (thorough) {
+            return tryTurn() && pollWithTurn(null, true);
+        }
+        // Most polls find nothing, and need no turn to see that.
         for (Session session : all) {
             if (session.seemsBusy()) {
-                return true;
+                return tryTurn() && pollWithTurn(waited && all == sessions ? session : null, false);
             }
         }
         waited = true;
         return false;
     }
 
-    private boolean pollWithTurn(boolean thorough) {
+    /**
+     * @param only the session that has ended a wait. Its frame seldom has another behind it, and looking for that would
+     *            cost a cache miss.
+     */
+    private boolean pollWithTurn(@Nullable Session only, boolean thorough) {
         try {
             if (thorough) {
                 pollsUntilThorough = POLLS_PER_THOROUGH;
             }
-            // A frame that ends a wait seldom has another behind it, and looking for that would cost a cache miss.
-            boolean moved = advance(waited && !thorough ? 1 : BATCH, thorough);
-            waited = !moved;
+            boolean moved = only == null ? advance(BATCH, thorough) : advance(only, 1, false);
+            waited = false;
             // A thorough poll may be the last before a sleep.
             if (moved && !thorough && !pollersKeepUp.getOpaque()) {
                 pollersKeepUp.setRelease(true);
