@@ -36,7 +36,7 @@ final class Arrivals {
     }
 
     /** Returns what the responder made of a fragment of the message that is due. A read's data goes into the answer. */
-    Verdict serve(Visitor sender, Frame request, Frame answer) {
+    Verdict serve(Visitor sender, RequestFrame request, AnswerFrame answer) {
         Message message = request.message;
         if (!reliable && request.offset == 0) {
             takenBytes = 0;
@@ -68,7 +68,7 @@ final class Arrivals {
         return takenBytes == 0;
     }
 
-    private Verdict take(Visitor sender, Frame request, boolean last) {
+    private Verdict take(Visitor sender, RequestFrame request, boolean last) {
         Buffers data = request.lent ? loan.read(request, sender) : request.payload(0, request.payloadBytes);
         if (data == null) {
             return Verdict.CALLER_FAULT;
@@ -78,11 +78,11 @@ final class Arrivals {
                 : responder.write(request.message, data, request.offset == 0, last);
     }
 
-    private Verdict fetch(Frame request, Frame answer) {
+    private Verdict fetch(RequestFrame request, AnswerFrame answer) {
         Message message = request.message;
         if (message.operation.isAtomic()) {
             Verdict verdict = responder.atomic(message);
-            answer.message.original = message.original;
+            answer.original = message.original;
             return verdict;
         }
         // Every fragment is admitted: a later one might name another range, or follow one that was no read.
@@ -96,7 +96,7 @@ final class Arrivals {
     }
 
     /** Follows a write, read or atomic that was accepted: if its region is shared, the next can be direct. */
-    private void invite(Visitor sender, Frame request) {
+    private void invite(Visitor sender, RequestFrame request) {
         SoftRegion region = request.message.length == 0 ? null : queuePair.region(request.message.remoteKey);
         if (region == null || !(region.shared() instanceof RegionFile file)) {
             return;

@@ -1,9 +1,6 @@
 package io.verbatim.softnic.link.local;
 
 import io.verbatim.ConnectionOptions;
-import io.verbatim.VerbsException;
-import io.verbatim.VerbsException.Reason;
-import io.verbatim.internal.CmEvents;
 import io.verbatim.softnic.link.local.ControlSocket.Kind;
 import io.verbatim.spi.ConnectionDriver;
 import io.verbatim.spi.ConnectionEvents;
@@ -178,8 +175,7 @@ final class Calls {
             RemoteConnection callee = new RemoteConnection(Calls.this, id, queuePair, target, caller, options, events);
             synchronized (LocalConnection.LOCK) {
                 if (!unanswered.remove(id)) {
-                    callee.end(new VerbsException(Reason.REJECTED, "Cannot accept the connection from "
-                            + CmEvents.describe(caller) + ": the peer has given it up. Accept sooner."));
+                    callee.end(LocalConnection.givenUpBy(caller));
                 } else if (callee.accept(offer)) {
                     connections.put(id, callee);
                 } else {

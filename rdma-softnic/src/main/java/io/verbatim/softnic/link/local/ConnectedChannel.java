@@ -78,7 +78,7 @@ final class ConnectedChannel implements Channel {
     }
 
     /** Takes an answer from another process. */
-    void answered(Route route, Frame answer) {
+    void answered(Route route, AnswerFrame answer) {
         synchronized (requester) {
             SendEntry request = requester.oldestSent();
             if (remote != null && request != null) {
@@ -106,7 +106,7 @@ final class ConnectedChannel implements Channel {
     }
 
     /** Takes a fragment from another process, under the responder's lock, and prepares the answer. */
-    Verdict serve(Visitor sender, Frame request, Frame answer) {
+    Verdict serve(Visitor sender, RequestFrame request, AnswerFrame answer) {
         RemotePeer peer = remote;
         if (peer == null || !peer.is(sender.peer()) || !expects(request.source, request.sequence)) {
             link.adapter.count(Counter.MESSAGES_DROPPED);
@@ -120,7 +120,7 @@ final class ConnectedChannel implements Channel {
     }
 
     /** The short way of {@link #serve}: returns how many of a bundle's first sends it has accepted. */
-    int serveBundle(Identity sender, Frame bundle) {
+    int serveBundle(Identity sender, RequestFrame bundle) {
         RemotePeer peer = remote;
         if (peer == null || !reliable || !peer.is(sender) || !expects(bundle.source, bundle.sequence)
                 || !peer.arrivals.isBetweenMessages()) {

@@ -100,7 +100,7 @@ final class DatagramChannel implements Channel {
     }
 
     /** Takes a datagram from another process, under the responder's lock. */
-    void receive(Identity sender, Frame frame) {
+    void receive(Identity sender, RequestFrame frame) {
         Message message = frame.message;
         message.lid = link.identity.portLid() == 0 ? 0 : sender.portLid();
         int skipped = headerBytes(message);
@@ -118,7 +118,7 @@ final class DatagramChannel implements Channel {
             if (admission == Route.Admission.LOST || !route.peer().answersTo(leaving.global, leaving.gidLow)) {
                 return drop();
             }
-            Frame frame = route.request;
+            RequestFrame frame = route.request;
             int skipped = headerBytes(leaving);
             if (leaving.global) {
                 writeHeader(leaving, route.peer().transport() == Transport.ROCE);
@@ -133,7 +133,7 @@ final class DatagramChannel implements Channel {
             frame.source = queuePair.number();
             frame.offset = 0;
             frame.payloadBytes = skipped + (int) payload.length();
-            frame.publishRequest(QueuePairType.UD, leaving);
+            frame.publish(QueuePairType.UD, leaving);
             route.alertPeer();
             return Verdict.ACCEPTED;
         }

@@ -45,7 +45,7 @@ final class Loan implements Buffers.Guard {
         return Math.max(LEAST_PAYLOAD, dataBytes / DATA_PER_PAYLOAD);
     }
 
-    static void write(Frame frame, int key, long offset, Gate gate) {
+    static void write(RequestFrame frame, int key, long offset, Gate gate) {
         MemorySegment memory = frame.memory();
         long at = frame.payloadOffset();
         memory.set(JAVA_LONG, at, offset);
@@ -56,7 +56,7 @@ final class Loan implements Buffers.Guard {
     /** The data of a frame that was read; null if the sender has closed its region since. */
     @SuppressWarnings("ReferenceEquality") // Storing the same reference again would cost a GC barrier.
     @Nullable
-    Buffers read(Frame frame, Session session) {
+    Buffers read(RequestFrame frame, Session session) {
         MemorySegment memory = frame.memory();
         long at = frame.payloadOffset();
         long offset = memory.get(JAVA_LONG, at);

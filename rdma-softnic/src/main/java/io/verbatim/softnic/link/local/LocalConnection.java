@@ -84,6 +84,11 @@ final class LocalConnection implements ConnectionDriver {
                 "Cannot connect to " + CmEvents.describe(peer) + ": " + (why.endsWith(".") ? why : why + "."));
     }
 
+    static VerbsException givenUpBy(InetSocketAddress caller) {
+        return new VerbsException(Reason.REJECTED, "Cannot accept the connection from " + CmEvents.describe(caller)
+                + ": the peer has given it up. Accept sooner.");
+    }
+
     static VerbsException endedHere(InetSocketAddress peer) {
         return new VerbsException(Reason.DISCONNECTED,
                 "The connection with " + CmEvents.describe(peer) + " was ended by this side.");
@@ -107,8 +112,7 @@ final class LocalConnection implements ConnectionDriver {
                     events);
             synchronized (LOCK) {
                 if (caller.ended) {
-                    callee.end(new VerbsException(Reason.REJECTED, "Cannot accept the connection from "
-                            + CmEvents.describe(caller.address) + ": the peer has given it up. Accept sooner."));
+                    callee.end(givenUpBy(caller.address));
                 } else {
                     establish(caller, callee);
                 }

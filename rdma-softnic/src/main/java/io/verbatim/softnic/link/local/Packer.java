@@ -21,7 +21,7 @@ final class Packer {
 
     private final Route route;
     private final Ring ring;
-    private final Frame frame;
+    private final RequestFrame frame;
     private final Receipts receipts;
     /**
      * Where sends are put together. Copied at once, their cache lines are taken from the reader together. Written into
@@ -30,7 +30,7 @@ final class Packer {
     private final MemorySegment pack = Arena.ofAuto().allocate(PackedSends.LARGEST_BYTES, Ring.ALIGNMENT);
     private final Buffers packed = new Buffers();
 
-    Packer(Route route, Frame frame, Receipts receipts) {
+    Packer(Route route, RequestFrame frame, Receipts receipts) {
         this.route = route;
         this.frame = frame;
         this.receipts = receipts;
@@ -82,9 +82,9 @@ final class Packer {
     }
 
     private void appendBundle(long firstSequence, int count, int bytes, boolean signaled) {
-        int bodyBytes = Math.max(0, Frame.PACK_OFFSET + bytes - Frame.HEADER_BYTES);
+        int bodyBytes = Math.max(0, Frame.WORDS_OFFSET + bytes - Frame.HEADER_BYTES);
         receipts.add(ring.endOfFrame(bodyBytes), frame, firstSequence, count, signaled);
-        MemorySegment.copy(pack, 0, ring.memory(), ring.frame() + Frame.PACK_OFFSET, bytes);
+        MemorySegment.copy(pack, 0, ring.memory(), ring.frame() + Frame.WORDS_OFFSET, bytes);
         frame.appendBundle(count, bodyBytes);
     }
 
@@ -97,7 +97,7 @@ final class Packer {
         frame.payloadBytes = (int) write.length();
         frame.lent = false;
         frame.quiet = route.expectReceipt(write);
-        frame.appendRequest(QueuePairType.RC, write.message());
+        frame.append(QueuePairType.RC, write.message());
         return 1;
     }
 }

@@ -37,7 +37,7 @@ final class Receipts {
     }
 
     /** Comes before the frame of so many requests is shown. */
-    void add(long end, Frame frame, long firstSequence, int count, boolean signaled) {
+    void add(long end, RequestFrame frame, long firstSequence, int count, boolean signaled) {
         int next = added.getPlain();
         int slot = next & (CAPACITY - 1);
         ends[slot] = end;

@@ -134,7 +134,7 @@ final class RemotePeer {
     }
 
     /** Takes an answer that may be about the oldest request, whose number on the link is {@code sequence}. */
-    void answered(Identity from, Frame answer, SendEntry request, int sequence) {
+    void answered(Identity from, AnswerFrame answer, SendEntry request, int sequence) {
         if (!isConnection(from, answer.connection) || answer.sequence != sequence) {
             return;
         }
@@ -159,7 +159,7 @@ final class RemotePeer {
      * @param whole all of that memory, if it has just been checked
      */
     private boolean publishFragment(Route route, SendEntry request, int sequence, @Nullable Buffers whole) {
-        Frame frame = route.request;
+        RequestFrame frame = route.request;
         long length = request.length();
         boolean pushes = !request.fetches();
         int bytes = fragmentAt(request, sentBytes);
@@ -173,7 +173,7 @@ final class RemotePeer {
             bytes = Loan.bytesAt(length, sentBytes);
             frame.payloadBytes = Loan.payloadBytes(bytes);
         } else {
-            frame.payloadBytes = request.operation().isAtomic() ? Frame.OPERAND_BYTES : bytes;
+            frame.payloadBytes = request.operation().isAtomic() ? RequestFrame.OPERAND_BYTES : bytes;
             if (pushes) {
                 Buffers data =
                         whole != null && bytes == length ? whole : requester.buffersOf(request, sentBytes, bytes);
@@ -184,13 +184,13 @@ final class RemotePeer {
         }
         frame.sequence = sequence;
         frame.quiet = pushes && reliable && bytes == length && route.expectReceipt(request);
-        frame.publishRequest(queuePair.type(), request.message());
+        frame.publish(queuePair.type(), request.message());
         route.alertPeer();
         sentBytes += bytes;
         return true;
     }
 
-    private void address(Frame frame, long offset) {
+    private void address(RequestFrame frame, long offset) {
         frame.destination = queuePair.attributes().remoteQueuePair();
         frame.source = queuePair.number();
         frame.connection = connection;
@@ -219,7 +219,7 @@ final class RemotePeer {
         return gate != null;
     }
 
-    private void accepted(Frame answer, SendEntry request) {
+    private void accepted(AnswerFrame answer, SendEntry request) {
         long from = answering == request.sequence() ? answeredBytes : 0;
         int bytes = fragmentAt(request, from);
         boolean reads = request.operation() == Operation.READ;
@@ -233,7 +233,7 @@ final class RemotePeer {
             Buffers target = requester.buffersOf(request, from, bytes);
             stored = target != null && answer.payload(0, bytes).copyTo(target);
         } else if (request.operation().isAtomic()) {
-            stored = requester.deliverAtomic(request, answer.message.original);
+            stored = requester.deliverAtomic(request, answer.original);
         }
         if (!stored) {
             requester.abandon(request, CompletionStatus.LOC_PROT_ERR);

@@ -59,10 +59,10 @@ final class Route extends Session {
 
     final int lid;
     /** To be filled and published under the monitor, after {@link #admit}. */
-    final Frame request = new Frame(outgoing);
+    final RequestFrame request = new RequestFrame(outgoing);
     final Receipts receipts;
     final Packer packer;
-    private final Frame answer = new Frame(incoming);
+    private final AnswerFrame answer = new AnswerFrame(incoming);
     private final int serial;
     private final Path file;
     private final Queue<Waiter> waiters = new ArrayDeque<>();
@@ -153,8 +153,8 @@ final class Route extends Session {
         long released = receipts.areDue(thorough) ? outgoing.released() : 0;
         int done = 0;
         for (int bytes; done < limit && (bytes = incoming.peek()) >= 0; done++) {
-            answer.readAnswer(bytes);
-            receipts.answered(answer.requestEnd, answer.message.length);
+            answer.read(bytes);
+            receipts.answered(answer.requestEnd, answer.acceptedInFrame);
             SoftQueuePair queuePair = exchange.link.adapter.queuePair(answer.destination);
             if (queuePair != null && queuePair.channel() instanceof ConnectedChannel channel) {
                 channel.answered(this, answer);

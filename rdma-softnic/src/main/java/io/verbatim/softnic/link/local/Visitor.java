@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** The accepting end of a session: another device's requests come in, and each gets at most one answer. */
 final class Visitor extends Session {
     private final Injector injector;
-    private final Frame request = new Frame(incoming);
-    private final Frame answer = new Frame(outgoing);
+    private final RequestFrame request = new RequestFrame(incoming);
+    private final AnswerFrame answer = new AnswerFrame(outgoing);
     /** Of the current turn: how much has been served, and whether a requester waits to hear of it. */
     private int served;
     private boolean awaited;
@@ -125,7 +125,7 @@ final class Visitor extends Session {
         if (bytes < 0 || !outgoing.askForRoom()) {
             return false;
         }
-        request.readRequest(bytes);
+        request.read(bytes);
         return true;
     }
 
@@ -150,7 +150,7 @@ final class Visitor extends Session {
         if (request.service() == QueuePairType.RC) {
             awaited = true;
             if (verdict != (request.quiet ? Verdict.ACCEPTED : Verdict.DROPPED)) {
-                answer.publishAnswer(request, verdict, acceptedInFrame);
+                answer.publish(request, verdict, acceptedInFrame);
             }
         }
     }

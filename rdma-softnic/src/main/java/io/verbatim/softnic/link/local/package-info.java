@@ -7,6 +7,6 @@
  * docs/links/local.md has the formats.
  *
  * <p>Locks are taken in this order: the connections' lock or the turn of {@code Progress}; a requester or responder; a
- * route or a completion queue; a porter, its gates or a region's file; a socket.
+ * route or a completion queue; a shared receive queue; a porter, its gates or a region's file; a socket.
  */
 package io.verbatim.softnic.link.local;

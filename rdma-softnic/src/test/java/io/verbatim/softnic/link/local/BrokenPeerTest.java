@@ -69,7 +69,7 @@ class BrokenPeerTest implements QueuePairModel, CompletionQueueOwner {
     private final SoftRegion region;
     private final SoftQueuePair queuePair;
     private final Ring ring = new Ring();
-    private final Frame frame = new Frame(ring);
+    private final RequestFrame frame = new RequestFrame(ring);
     private boolean readPosted;
 
     BrokenPeerTest(@TempDir Path temporary) throws IOException {
@@ -164,12 +164,13 @@ class BrokenPeerTest implements QueuePairModel, CompletionQueueOwner {
                 ring.attach(rings.answers());
                 greet(socket, new Greeting(peer, 0).encode());
                 socket.read(ByteBuffer.allocate(1));
-                Frame read = new Frame(requests);
-                read.readRequest(requests.peek());
+                RequestFrame read = new RequestFrame(requests);
+                read.read(requests.peek());
 
-                frame.offset = 2 * READ_BYTES;
-                fillPayload(2 * READ_BYTES);
-                frame.publishAnswer(read, Verdict.ACCEPTED, 0);
+                AnswerFrame answer = new AnswerFrame(ring);
+                answer.offset = 2 * READ_BYTES;
+                fillPayload(answer, 2 * READ_BYTES);
+                answer.publish(read, Verdict.ACCEPTED, 0);
                 socket.write(ByteBuffer.allocate(1));
 
                 assertGivenUp(socket);
@@ -185,13 +186,13 @@ class BrokenPeerTest implements QueuePairModel, CompletionQueueOwner {
         frame.message.remoteAddress = memory.address() + offset;
         frame.message.remoteKey = region.remoteKey();
         frame.message.length = length;
-        fillPayload(payloadBytes);
-        frame.publishRequest(QueuePairType.RC, frame.message);
+        fillPayload(frame, payloadBytes);
+        frame.publish(QueuePairType.RC, frame.message);
         frame.sequence++;
     }
 
-    private void fillPayload(int bytes) {
-        frame.payloadBytes = bytes;
+    private void fillPayload(Frame filled, int bytes) {
+        filled.payloadBytes = bytes;
         ring.memory().asSlice(ring.frame() + Frame.HEADER_BYTES, bytes).fill((byte) 1);
     }
 

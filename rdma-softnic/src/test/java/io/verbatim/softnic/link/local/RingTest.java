@@ -73,23 +73,23 @@ class RingTest {
     @Test
     void aDamagedBundleIsAFaultOrElseStaysWithinItsFrame() {
         SplittableRandom random = new SplittableRandom(3);
-        Frame sent = new Frame(writer);
-        Frame read = new Frame(reader);
+        RequestFrame sent = new RequestFrame(writer);
+        RequestFrame read = new RequestFrame(reader);
         int sendBytes = PackedSends.bytesFor(8);
-        int size = Frame.PACK_OFFSET + 2 * sendBytes;
+        int size = Frame.WORDS_OFFSET + 2 * sendBytes;
         int faults = 0;
         int rounds = 5000;
         for (int i = 0; i < rounds; i++) {
             long at = writer.frame();
             for (int send = 0; send < 2; send++) {
-                memory.set(JAVA_LONG, at + Frame.PACK_OFFSET + (long) send * sendBytes,
+                memory.set(JAVA_LONG, at + Frame.WORDS_OFFSET + (long) send * sendBytes,
                         PackedSends.word(Operation.SEND, 8, false, 0));
             }
             sent.appendBundle(2, size - Frame.HEADER_BYTES);
             writer.show();
             memory.set(JAVA_BYTE, at + random.nextInt(Frame.CODE_OFFSET, size), (byte) random.nextInt(-2, 40));
             try {
-                read.readRequest(reader.peek());
+                read.read(reader.peek());
                 for (int send = 0; send < read.bundled; send++) {
                     read.readBundled(send);
                     assertThat(read.payloadOffset() + read.payloadBytes).isLessThanOrEqualTo(at + size);
@@ -106,19 +106,19 @@ class RingTest {
     @Test
     void aDamagedRequestIsAFaultOrElseStaysWithinItsMessage() {
         SplittableRandom random = new SplittableRandom(2);
-        Frame sent = new Frame(writer);
-        Frame read = new Frame(reader);
+        RequestFrame sent = new RequestFrame(writer);
+        RequestFrame read = new RequestFrame(reader);
         sent.message.operation = Operation.WRITE;
         sent.message.length = 8;
         sent.payloadBytes = 8;
         int faults = 0;
         int rounds = 5000;
         for (int i = 0; i < rounds; i++) {
-            sent.publishRequest(QueuePairType.RC, sent.message);
+            sent.publish(QueuePairType.RC, sent.message);
             memory.set(JAVA_BYTE, reader.frame() + random.nextInt(Frame.CODE_OFFSET, Frame.HEADER_BYTES),
                     (byte) random.nextInt(-2, 12));
             try {
-                read.readRequest(reader.peek());
+                read.read(reader.peek());
                 assertThat(read.offset + read.dataBytes()).isEqualTo(read.message.length);
                 assertThat(read.message.operation.isAtomic()).isFalse();
             } catch (PeerFault refused) {
