@@ -48,7 +48,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(120)
 class ShortRequestsTest {
     private static final int DEPTH = 100;
-    private static final int SLOT = 2200;
+    private static final long SLOT = 2200;
     private static final int INLINE = 64;
 
     private final Device device;
@@ -224,7 +224,7 @@ class ShortRequestsTest {
     }
 
     private SendRequest send(int slot) {
-        return new SendRequest().send(source, (long) slot * SLOT, 8);
+        return new SendRequest().send(source, slot * SLOT, 8);
     }
 
     private SendRequest write(long value) {
@@ -232,14 +232,14 @@ class ShortRequestsTest {
         return new SendRequest().write(source, 0, Long.BYTES, target.remote(), 0).inline();
     }
 
-    private ReceiveRequest receive(int slot, int length) {
-        return new ReceiveRequest().receive(target, (long) slot * SLOT, length).id(slot);
+    private ReceiveRequest receive(int slot, long length) {
+        return new ReceiveRequest().receive(target, slot * SLOT, length).id(slot);
     }
 
     /** Now and then one whose first buffer is too short for most messages. */
     private ReceiveRequest scatteringReceive(int slot) {
         return slot % 29 == 28
-                ? receive(slot, 5).buffer(target, (long) slot * SLOT + 5, SLOT - 5)
+                ? receive(slot, 5).buffer(target, slot * SLOT + 5, SLOT - 5)
                 : receive(slot, SLOT);
     }
 
@@ -248,7 +248,7 @@ class ShortRequestsTest {
     }
 
     private static MemorySegment slot(MemoryRegion region, int slot, int length) {
-        return region.segment().asSlice((long) slot * SLOT, length);
+        return region.segment().asSlice(slot * SLOT, length);
     }
 
     private static List<CompletionStatus> statuses(CompletionQueue queue, int count) throws InterruptedException {

@@ -51,7 +51,7 @@ final class SendLog {
             long packed = all[at];
             bytes += PackedSends.length(packed);
             if ((packed & SIGNALED) != 0) {
-                completions.reportSuccess(PackedSends.operation(packed), (int) all[at + 1]);
+                completions.reportSuccess(PackedSends.operation(packed), ticketOf(all[at + 1]));
             }
             at += wordsOf(packed);
         }
@@ -67,7 +67,7 @@ final class SendLog {
         entry.operation(PackedSends.operation(packed));
         entry.flags((packed & SIGNALED) != 0, PackedSends.isSolicited(packed), false);
         entry.immediate(PackedSends.immediate(packed));
-        entry.tag((int) names);
+        entry.tag(ticketOf(names));
         if ((packed & INLINE) == 0) {
             entry.addBuffer(words[oldest + HEAD_WORDS], length, (int) (names >>> Integer.SIZE));
         } else if (length > 0) {
@@ -115,6 +115,10 @@ final class SendLog {
             oldest = 0;
             end = 0;
         }
+    }
+
+    private static int ticketOf(long names) {
+        return (int) names;
     }
 
     private static int wordsOf(long packed) {
