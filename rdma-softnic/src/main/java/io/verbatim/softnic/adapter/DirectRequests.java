@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Carries writes, reads and atomics out on {@link PeerMemory}, with one copy and no help from the peer. It reports no
- * failure of either side's checks: such a request goes the usual way, and fails there. The requester's lock guards it.
+ * failure of either side's checks: such a request goes the usual way, and fails there. It is guarded as
+ * {@link PeerMemory} is.
  */
 final class DirectRequests {
     private final SoftQueuePair queuePair;

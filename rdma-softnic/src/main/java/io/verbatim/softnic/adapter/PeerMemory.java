@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The memory of an RC queue pair's peer that its requester can reach by itself. It only ever permits: whatever it does
- * not is sent to the peer, which has the last word. The requester's lock guards it.
+ * not is sent to the peer, which has the last word. One thread at a time uses it: the holder of the requester's
+ * lock, or the poster in {@link Express#writeUnlocked}.
  */
 public interface PeerMemory {
     /** One of the peer's regions, mapped into this process. Touching it may find its arena closed. */

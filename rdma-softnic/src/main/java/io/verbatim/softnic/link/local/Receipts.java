@@ -5,8 +5,8 @@ import io.verbatim.softnic.adapter.SoftQueuePair;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * The quiet requests of a route that are under way, oldest first. The responder answers one only if it does not accept
- * it, so its having released the frame with no answer is the acknowledgement. That costs it no store to a cache line
+ * The quiet frames of a route that are under way, oldest first. The responder answers one only if it does not accept all
+ * of it, so its having released the frame with no answer is the acknowledgement. That costs it no store to a cache line
  * which this side is watching, unless a completion is awaited.
  *
  * <p>The route's monitor guards adding, and the turn of {@link Progress} the rest.
@@ -24,7 +24,7 @@ final class Receipts {
     private final byte[] counts = new byte[CAPACITY];
     private final AtomicInteger added = new AtomicInteger();
     private final AtomicInteger settled = new AtomicInteger();
-    /** The end of the newest frame whose request is signalled. It is only a hint, so it may be stale. */
+    /** The end of the newest frame with a signalled request. It is only a hint, so it may be stale. */
     private long lastAwaited;
 
     Receipts(Adapter adapter) {
