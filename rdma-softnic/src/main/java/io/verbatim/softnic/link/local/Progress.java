@@ -36,6 +36,7 @@ final class Progress {
     private boolean waited;
 
     /** For a thread that polls. Returns whether it did anything. */
+    @SuppressWarnings("ReferenceEquality") // Another array may lack the session, whose rings are then gone.
     boolean poll() {
         Session[] all = sessions;
         if (all.length == 0) {
