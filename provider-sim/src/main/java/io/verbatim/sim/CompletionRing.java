@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class CompletionRing implements CompletionQueueModel {
     private static final int WORDS = 3;
+    /** How many entries may count as polled while they are still being reported. */
+    private static final int MOST_REPORTED = 32;
     private static final long RECEIVE = 1;
     private static final long DATAGRAM = 1 << 1;
     private static final long ROUTING_HEADER = 1 << 2;
@@ -54,8 +56,7 @@ final class CompletionRing implements CompletionQueueModel {
 
     CompletionRing(int capacity) {
         this.capacity = capacity;
-        // At least one more than the capacity: the entry that is being reported counts as polled.
-        int slots = Integer.highestOneBit(capacity) << 1;
+        int slots = Integer.highestOneBit(capacity + MOST_REPORTED - 1) << 1;
         words = new long[slots * WORDS];
         mask = slots - 1;
     }
@@ -106,12 +107,9 @@ final class CompletionRing implements CompletionQueueModel {
     }
 
     int poll(CompletionSink sink, int limit) {
-        int first = polled.getPlain();
-        int count = Math.min(limit, written.getAcquire() - first);
-        for (int i = 0; i < count; i++) {
-            // The sink frees a work queue's slot, so the room must be here before another thread's post needs it.
-            polled.setRelease(first + i + 1);
-            report(slotOf(first + i), sink);
+        int count = Math.min(limit, written.getAcquire() - polled.getPlain());
+        for (int left = count; left > 0; left -= MOST_REPORTED) {
+            reportNext(Math.min(left, MOST_REPORTED), sink);
         }
         return count;
     }
@@ -145,15 +143,29 @@ final class CompletionRing implements CompletionQueueModel {
         words[at + 2] = kind;
     }
 
-    private void report(int at, CompletionSink sink) {
-        int ticket = (int) words[at];
-        QueuePairOwner owner = Objects.requireNonNull(owners[high(words[at])]);
-        long values = words[at + 1];
-        long kind = words[at + 2];
-        if (kind == RECEIVED) {
-            sink.received(owner, ticket, Operation.SEND, (int) values, 0);
-            return;
+    private void reportNext(int count, CompletionSink sink) {
+        int first = polled.getPlain();
+        // The sink frees a work queue's slot, so the room must be here before another thread's post needs it.
+        polled.setRelease(first + count);
+        @Nullable
+        QueuePairOwner[] known = owners;
+        long[] all = words;
+        int last = mask;
+        for (int i = 0; i < count; i++) {
+            int at = ((first + i) & last) * WORDS;
+            long names = all[at];
+            long values = all[at + 1];
+            long kind = all[at + 2];
+            QueuePairOwner owner = Objects.requireNonNull(known[high(names)]);
+            if (kind == RECEIVED) {
+                sink.received(owner, (int) names, Operation.SEND, (int) values, 0);
+            } else {
+                report(owner, (int) names, values, kind, sink);
+            }
         }
+    }
+
+    private static void report(QueuePairOwner owner, int ticket, long values, long kind, CompletionSink sink) {
         CompletionStatus status = STATUSES[(int) (kind >>> STATUS_SHIFT) & CODE_MASK];
         Operation operation = OPERATIONS[(int) (kind >>> OPERATION_SHIFT) & CODE_MASK];
         if (status != CompletionStatus.SUCCESS) {

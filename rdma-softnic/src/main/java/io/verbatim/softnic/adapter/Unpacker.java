@@ -47,6 +47,7 @@ final class Unpacker {
         int most = Math.min(sends, receives.ready());
         int solicitedEnd = 0;
         int index = 0;
+        SoftRegion region = null;
         for (long at = start; index < most && at < end; index++) {
             long word = pack.get(JAVA_LONG_UNALIGNED, at);
             int length = PackedSends.length(word);
@@ -54,9 +55,12 @@ final class Unpacker {
                 break;
             }
             long address = receives.address(index);
-            SoftRegion region = accessor.plainRegion(domain, receives.key(index), address, length);
-            if (region == null || !region.isWritable() || !Buffers.tryCopy(pack, at + PackedSends.WORD_BYTES,
-                    region.memory, address - region.start, length)) {
+            int key = receives.key(index);
+            if (region == null || region.key != key) {
+                region = accessor.plainRegion(domain, key, address, length);
+            }
+            if (region == null || !region.isWritable() || !region.contains(address, length)
+                    || !copy(pack, at + PackedSends.WORD_BYTES, region.memory, address - region.start, length)) {
                 break;
             }
             receives.fill(index, length, PackedSends.hasImmediate(word), PackedSends.immediate(word));
@@ -70,5 +74,17 @@ final class Unpacker {
             completions.added(index, solicitedEnd);
         }
         return index;
+    }
+
+    private static boolean copy(MemorySegment pack, long from, MemorySegment target, long to, int bytes) {
+        if (bytes != Long.BYTES) {
+            return Buffers.tryCopy(pack, from, target, to, bytes);
+        }
+        try { // A word, such as a flag or a counter, needs no call.
+            target.set(JAVA_LONG_UNALIGNED, to, pack.get(JAVA_LONG_UNALIGNED, from));
+            return true;
+        } catch (IllegalStateException gone) {
+            return false;
+        }
     }
 }
