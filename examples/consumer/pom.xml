@@ -84,6 +84,7 @@
             <goals><goal>shade</goal></goals>
             <configuration>
               <shadedArtifactAttached>true</shadedArtifactAttached>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <transformers>
                 <!-- Each provider has a service file of the same name. Without this, only one provider survives. -->
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
