@@ -106,7 +106,7 @@ class ModelTest implements CompletionQueueOwner {
             "0x0a, 32, 0x8000000d, runs past its chunk", "0x08, 48, 0x8000000d, runs past its chunk",
             "0x08, 80, 0x80000028, is still stamped"})
     void aMalformedWqeIsReportedWithItsFields(int opcode, int size, long firstSegment, String flaw) {
-        ring.set(BE32, (opcode == Wqe.WRITE ? 2 : 1) * ControlSegment.SIZE, (int) firstSegment);
+        ring.set(BE32, (opcode == Wqe.WRITE ? 2L : 1L) * ControlSegment.SIZE, (int) firstSegment);
         write(0, opcode, size);
         ringDoorbell(uverbs);
 
